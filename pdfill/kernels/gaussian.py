@@ -1,0 +1,162 @@
+"""Conditional means under a mixture of Gaussians, and the sums that EM needs.
+
+With a precision matrix, a row costs one Cholesky factorisation the size of its gaps.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .jit import Array, summing_helper, summing_kernel
+from .work import in_chunks
+
+NEGLIGIBLE = 1e-3  # a share of a row that a component need not learn from
+
+
+class Mixture(NamedTuple):
+    log_priors: Array  # with half the log determinant of the precision added
+    means: Array
+    precisions: Array
+
+
+class Sums(NamedTuple):
+    """By component, about its mean. `products` holds the lower triangle."""
+
+    weights: Array
+    offsets: Array
+    products: Array
+
+
+@summing_helper
+def _dot(a: Array, b: Array, size: int) -> float:
+    total = 0.0
+    for i in range(size):
+        total += a[i] * b[i]
+    return total
+
+
+@summing_helper
+def _condition(
+    row: Array,
+    gaps: Array,
+    mean: Array,
+    precision: Array,
+    scored: bool,
+    offset: Array,
+    factor: Array,
+) -> float:
+    """Set `offset` to the completed row less the mean; if `scored`, return its log density."""
+    size, n_gaps, solved = len(row), len(gaps), factor[-1]
+    for i in range(size):
+        offset[i] = row[i] - mean[i] if row[i] == row[i] else 0.0
+    distance, determinant, log_determinant = 0.0, 1.0, 0.0
+    for i in range(size if scored else 0):
+        distance += offset[i] * _dot(precision[i], offset, size)
+    for a in range(n_gaps):
+        line = precision[gaps[a]]
+        for b in range(a):
+            factor[a, b] = (line[gaps[b]] - _dot(factor[a], factor[b], b)) * factor[b, b]
+        pivot = max(line[gaps[a]] - _dot(factor[a], factor[a], a), 1e-12)
+        factor[a, a] = 1 / np.sqrt(pivot)  # the diagonal is kept inverted
+        solved[a] = -(_dot(line, offset, size) + _dot(factor[a], solved, a)) * factor[a, a]
+        distance -= solved[a] * solved[a]
+        determinant *= pivot
+        if a % 16 == 15:
+            determinant, log_determinant = 1.0, log_determinant + np.log(determinant)
+    for a in range(n_gaps - 1, -1, -1):
+        value = offset[gaps[a]] = solved[a] * factor[a, a]
+        line = factor[a]
+        for b in range(a):
+            solved[b] -= line[b] * value
+    return -0.5 * (distance + log_determinant + np.log(determinant))
+
+
+@summing_helper
+def _add_uncertainty(gaps: Array, factor: Array, weight: float, products: Array) -> None:
+    """Add the gaps' conditional covariance, the inverse of what `factor` factorises."""
+    n_gaps = len(gaps)
+    for b in range(n_gaps):  # the inverse factor, transposed, goes above the diagonal
+        for a in range(b + 1, n_gaps):
+            factor[b, a] = -_dot(factor[a, b:], factor[b, b:], a - b) * factor[a, a]
+    for a in range(n_gaps):
+        for b in range(a + 1):
+            products[gaps[a], gaps[b]] += weight * _dot(factor[a, a:], factor[b, a:], n_gaps - a)
+
+
+@summing_kernel
+def _expect(
+    rows: Array,
+    mixture: Mixture,
+    sums: Sums,
+    gaps: Array,
+    offsets: Array,
+    factors: Array,
+    shares: Array,
+    completed: Array,
+) -> None:
+    size, n_components, learning = rows.shape[1], len(shares), len(sums.weights) > 0
+    for i in range(len(rows)):
+        row, n_gaps = rows[i], 0
+        for slot in range(size):
+            completed[i, slot] = row[slot] if row[slot] == row[slot] else 0.0
+            gaps[n_gaps] = slot
+            n_gaps += row[slot] != row[slot]
+        if n_gaps == 0 and not learning:
+            continue
+        best = -np.inf
+        for k in range(n_components):
+            shares[k] = mixture.log_priors[k] + _condition(
+                row, gaps[:n_gaps], mixture.means[k], mixture.precisions[k],
+                n_components > 1, offsets[k], factors[k],
+            )  # fmt: skip
+            best = max(best, shares[k])
+        total = 0.0
+        for k in range(n_components):
+            shares[k] = np.exp(shares[k] - best) if shares[k] > best - 20 else 0.0
+            total += shares[k]
+        for k in range(n_components):
+            share, offset = shares[k] / total, offsets[k]
+            for slot in gaps[:n_gaps]:
+                completed[i, slot] += share * (mixture.means[k, slot] + offset[slot])
+            if learning and share > NEGLIGIBLE:
+                sums.weights[k] += share
+                for a in range(size):
+                    weighted, line = share * offset[a], sums.products[k, a]
+                    sums.offsets[k, a] += weighted
+                    for b in range(a + 1):
+                        line[b] += weighted * offset[b]
+                _add_uncertainty(gaps[:n_gaps], factors[k], share, sums.products[k])
+
+
+def _no_sums(n_components: int, size: int) -> Sums:
+    shape = n_components, size
+    return Sums(np.zeros(n_components), np.zeros(shape), np.zeros((*shape, size)))
+
+
+def expect(rows: Array, mixture: Mixture, *, learning: bool = False) -> tuple[Array, Sums]:
+    """`rows[row, slot]` with conditional means for its NaNs, and EM's sums if `learning`."""
+    n_components, size = mixture.means.shape
+    completed, n_gaps = np.empty_like(rows), np.count_nonzero(np.isnan(rows), axis=1)
+    most = int(n_gaps.max(initial=0))
+
+    def task(start: int, stop: int) -> Sums:
+        sums = _no_sums(n_components * learning, size)
+        _expect(
+            rows[start:stop], mixture, sums, np.empty(size + 1, np.uint32),
+            np.empty((n_components, size)), np.empty((n_components, most + 1, most + 1)),
+            np.empty(n_components), completed[start:stop],
+        )  # fmt: skip
+        return sums
+
+    total = _no_sums(n_components * learning, size)
+    row_ns = n_components * (60 + size * size * 0.15 + np.mean(n_gaps**2.0) * (4 + most / 30))
+    # Each chunk has sums of its own. A few chunks at a time keeps them small on wide tables.
+    step = max(64, int(4e8 / row_ns))
+    for first in range(0, len(rows), step):
+        count = min(step, len(rows) - first)
+        for part in in_chunks(
+            "modelling", lambda a, b, at=first: task(at + a, at + b), count, row_ns
+        ):  # type: ignore[misc]
+            for running, more in zip(total, part, strict=True):
+                running += more
+    return completed, total

@@ -1,0 +1,46 @@
+"""The one way that kernels are compiled, and the array types that they take."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+from zlib import crc32
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+INF = np.float32(np.inf)
+ZERO = np.float32(0)
+ONE = np.float32(1)
+
+# numba renews a cached kernel only when its own file changes, not when a helper's does.
+# With every kernel's source in the cache entry's name, helpers can live in other files.
+_SOURCES = crc32(b"".join(p.read_bytes() for p in sorted(Path(__file__).parent.glob("*.py"))))
+
+
+def _compiler(**options: Any) -> Callable[[Function], Function]:
+    # Kernels never allocate, so they do without reference counts, which threads contend for.
+    options = {"nogil": True, "error_model": "numpy", "_nrt": False, "fastmath": False} | options
+
+    def compile_lazily(function: Function) -> Function:
+        function.__qualname__ += f"_{_SOURCES:08x}"
+        try:
+            return cast(Function, numba.njit(cache=True, **options)(function))
+        except RuntimeError:  # a read-only install with no cache folder
+            return cast(Function, numba.njit(**options)(function))
+
+    return compile_lazily
+
+
+# Sums may be reordered into vector lanes. NaN and infinity keep their meaning.
+_REORDER = {"reassoc", "contract", "nsz"}
+_INTERNAL = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+
+kernel = _compiler(no_cfunc_wrapper=True)
+summing_kernel = _compiler(no_cfunc_wrapper=True, fastmath=_REORDER)
+helper = _compiler(**_INTERNAL)
+summing_helper = _compiler(fastmath=_REORDER, **_INTERNAL)
+inlined = _compiler(forceinline=True, **_INTERNAL)

@@ -1,0 +1,344 @@
+"""Orders donors so that each block holds similar rows, and ranks blocks for a query.
+
+Rows are split at the median of their main principal direction, again and again. A run of
+BRANCH blocks is a branch; a query ranks the branches' centroids, then the best branches' blocks'.
+A nominal column counts as a one-hot vector, its levels folded into a few slots.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .distance import WIDTH, Metric, Query, to_unit
+from .jit import INF, ONE, ZERO, Array, helper, inlined, kernel, summing_helper
+from .work import in_chunks
+
+BRANCH = 32
+BRANCHES_RANKED = 12
+LEVEL_SLOTS = 16  # a power of two
+DIRECTION_SAMPLE = 96
+DIRECTION_ROUNDS = 3
+
+
+class Level(NamedTuple):
+    """The nodes of one level: blocks or branches."""
+
+    centroids: Array  # [slot, node]; for a nominal column, the distance to each slot's level
+    offers: Array  # [voted column, node]: some row of the node has a value to give
+
+
+class Tree(NamedTuple):
+    slots: Array  # where each column's slots start
+    blocks: Level
+    branches: Level
+    branch_blocks: Array  # [branch]: its first block and the one past its last
+    group_branches: Array  # where each group's branches start; a small group has none
+
+
+def slot_starts(metric: Metric) -> Array:
+    return np.concatenate(([0], np.cumsum(np.where(metric.nominal, LEVEL_SLOTS, 1))))
+
+
+@inlined
+def _level_slot(code: float) -> int:
+    return int(code) & (LEVEL_SLOTS - 1)
+
+
+@kernel
+def _embed(values: Array, metric: Metric, rows: Array, points: Array) -> None:
+    for i in range(len(rows)):
+        for column in range(points.shape[1]):
+            points[i, column] = to_unit(metric, column, values[column, rows[i]])
+
+
+@summing_helper
+def _project(point: Array, nominal: Array, slots: Array, mean: Array, direction: Array) -> float:
+    """A row's place along a direction. A gap counts as the node's mean."""
+    total = ZERO
+    if len(mean) == len(point):
+        for column in range(len(point)):
+            term = (point[column] - mean[column]) * direction[column]
+            total += term if term == term else ZERO
+        return total  # type: ignore[return-value]
+    for column in range(len(point)):
+        value, slot = point[column], slots[column]
+        if value == value:
+            if nominal[column]:
+                total += direction[slot + _level_slot(value)]
+            else:
+                total += (value - mean[slot]) * direction[slot]
+    return total  # type: ignore[return-value]
+
+
+@helper
+def _accumulate(point: Array, nominal: Array, slots: Array, by: float, sums: Array) -> None:
+    """Add `by` times a row to `sums[0]`, and `by` to `sums[1]` wherever the row has a value."""
+    weight, totals, counts = np.float32(by), sums[0], sums[1]
+    if len(totals) == len(point):
+        for column in range(len(point)):
+            value = point[column]
+            totals[column] += weight * value if value == value else ZERO
+            counts[column] += weight if value == value else ZERO
+        return
+    for column in range(len(point)):
+        value, slot = point[column], slots[column]
+        if value == value:
+            counts[slot] += weight
+            if nominal[column]:
+                totals[slot + _level_slot(value)] += weight
+            else:
+                totals[slot] += weight * value
+
+
+@helper
+def _find_direction(
+    points: Array, sample: Array, nominal: Array, slots: Array, weights: Array, space: Array
+) -> None:
+    """Power iteration. Leaves the mean in `space[2]` and the direction in `space[3]`."""
+    sums, mean, direction = space[:2], space[2], space[3]
+    for turn in range(DIRECTION_ROUNDS + 2):
+        for slot in range(len(mean)):
+            sums[0, slot] = sums[1, slot] = ZERO
+        for i in range(len(sample)):
+            point = points[sample[i]]
+            if turn == 0:
+                by = 1.0
+            elif turn == 1:
+                by = (i * 0.618034) % 1.0 - 0.5
+            else:
+                by = _project(point, nominal, slots, mean, direction)
+            _accumulate(point, nominal, slots, by, sums)
+        largest = 1e-30
+        for column in range(len(nominal)):
+            first, last = slots[column], slots[column + 1]
+            weight = weights[column] / 2 if nominal[column] else weights[column]
+            centre = 0.0
+            for slot in range(first, last):
+                if turn == 0:
+                    mean[slot] = sums[0, slot] / max(sums[1, first], ONE)
+                direction[slot] = weight * (sums[0, slot] - sums[1, first] * mean[slot])
+                centre += direction[slot] * mean[slot] if nominal[column] else 0.0
+            for slot in range(first, last):
+                direction[slot] -= centre
+                largest = max(largest, abs(direction[slot]))
+        for slot in range(len(mean)):
+            direction[slot] /= largest
+
+
+@helper
+def _select(keys: Array, order: Array, middle: int) -> None:
+    """Move the `middle` smallest keys, with their rows, to the front."""
+    low, high = 0, len(keys)
+    while high - low > 1:
+        a, b, c = keys[low], keys[(low + high) // 2], keys[high - 1]
+        pivot = max(min(a, b), min(max(a, b), c))
+        edge = low
+        for i in range(low, high):  # no branch to mispredict
+            key, row = keys[i], order[i]
+            keys[i], order[i] = keys[edge], order[edge]
+            keys[edge], order[edge] = key, row
+            edge += key < pivot
+        if edge == low:  # the pivot is the least key: set its copies aside
+            for i in range(low, high):
+                if keys[i] == pivot:
+                    keys[i], keys[edge] = keys[edge], keys[i]
+                    order[i], order[edge] = order[edge], order[i]
+                    edge += 1
+            if middle <= edge:
+                return
+        if middle == edge:
+            return
+        low, high = (low, edge) if middle < edge else (edge, high)
+
+
+@kernel
+def _split(
+    points: Array,
+    metric: Metric,
+    slots: Array,
+    order: Array,
+    keys: Array,
+    nodes: Array,
+    space: Array,
+) -> None:
+    """Split each of `nodes`, given as (start, middle, stop, profile)."""
+    for node in range(len(nodes)):
+        start, middle, stop = nodes[node, 0], nodes[node, 1], nodes[node, 2]
+        rows, places = order[start:stop], keys[start:stop]
+        sample = rows[:: max(1, len(rows) // (DIRECTION_SAMPLE + len(rows) // 64))]
+        weights = metric.weights[nodes[node, 3]]
+        _find_direction(points, sample, metric.nominal, slots, weights, space)
+        mean, direction = space[2], space[3]
+        for i in range(len(rows)):
+            places[i] = _project(points[rows[i]], metric.nominal, slots, mean, direction)
+        _select(places, rows, middle - start)
+
+
+def order_by_similarity(values: Array, metric: Metric, rows: Array, nodes: Array) -> Array:
+    """`rows`, reordered inside each of `nodes`, which are given as (start, stop, profile)."""
+    n_columns, slots = len(metric.scale), slot_starts(metric)
+    points = np.empty((len(rows), n_columns), np.float32)
+
+    def embed(start: int, stop: int) -> None:
+        _embed(values, metric, rows[start:stop], points[start:stop])
+
+    in_chunks("indexing", embed, len(rows), n_columns)
+    order, keys = np.arange(len(rows), dtype=np.int32), np.empty(len(rows), np.float32)
+    start, stop, profile = nodes.T
+
+    def split(first: int, last: int) -> None:
+        space = np.empty((4, slots[-1]), np.float32)
+        _split(points, metric, slots, order, keys, level[first:last], space)
+
+    while len(start):
+        unit = np.where(stop - start > BRANCH * WIDTH, BRANCH * WIDTH, WIDTH)
+        middle = start + (-((start - stop) // unit) // 2) * unit
+        level = np.column_stack((start, middle, stop, profile))
+        in_chunks("indexing", split, len(level), (stop - start).mean() * (10 + n_columns))
+        start, stop = np.concatenate((start, middle)), np.concatenate((middle, stop))
+        large = stop - start > WIDTH
+        start, stop, profile = start[large], stop[large], np.tile(profile, 2)[large]
+    return rows[order]
+
+
+@kernel
+def _sum_blocks(points: Array, nominal: Array, slots: Array, totals: Array, counts: Array) -> None:
+    for block in range(len(points)):
+        for column in range(len(nominal)):
+            slot, total, count = slots[column], 0.0, 0
+            for lane in range(WIDTH):
+                value = points[block, column, lane]
+                if nominal[column] and value == value:
+                    totals[block, slot + _level_slot(value)] += 1
+                total += value if value == value else 0.0
+                count += value == value
+            counts[block, column] = count
+            if not nominal[column]:
+                totals[block, slot] = total
+
+
+def _level(totals: Array, counts: Array, offers: Array, nominal: Array, slots: Array) -> Level:
+    widths = np.diff(slots)
+    counts = np.repeat(counts, widths, axis=1)
+    overall = totals.sum(0) / np.maximum(counts.sum(0), 1)
+    means = np.where(counts > 0, totals / np.maximum(counts, 1), overall)
+    lengths = np.repeat(np.add.reduceat(means**2, slots[:-1], axis=1), widths, axis=1)
+    centroids = np.where(np.repeat(nominal, widths), (1 + lengths) / 2 - means, means)
+    return Level(np.ascontiguousarray(centroids.T, np.float32), np.ascontiguousarray(offers.T))
+
+
+def no_tree(n_groups: int) -> Tree:
+    level = Level(np.empty((0, 0), np.float32), np.empty((0, 0), bool))
+    nothing = np.empty(0, np.int64)
+    return Tree(nothing, level, level, nothing.reshape(0, 2), np.zeros(n_groups + 1, np.int64))
+
+
+def build_tree(points: Array, offers: Array, metric: Metric, first: Array, last: Array) -> Tree:
+    """The tree over blocks `first[group]:last[group]`, which `order_by_similarity` arranged."""
+    slots = slot_starts(metric)
+    totals, counts = np.zeros((len(points), slots[-1])), np.zeros(points.shape[:2])
+
+    def add_up(start: int, stop: int) -> None:
+        part = slice(start, stop)
+        _sum_blocks(points[part], metric.nominal, slots, totals[part], counts[part])
+
+    in_chunks("indexing", add_up, len(points), points[0].size)
+    n_branches = -((first - last) // BRANCH)
+    group_branches = np.concatenate(([0], np.cumsum(n_branches)))
+    group = np.repeat(np.arange(len(first)), n_branches)
+    starts = first[group] + (np.arange(len(group)) - group_branches[group]) * BRANCH
+    stops = np.minimum(starts + BRANCH, last[group])
+
+    def by_branch(by_block: Array) -> Array:
+        running = np.concatenate((np.zeros((1, by_block.shape[1])), by_block)).cumsum(0)
+        return running[stops] - running[starts]
+
+    offered = offers.any(2)
+    return Tree(
+        slots,
+        _level(totals, counts, offered, metric.nominal, slots),
+        _level(by_branch(totals), by_branch(counts), by_branch(offered) > 0, metric.nominal, slots),
+        np.column_stack((starts, stops)),
+        group_branches,
+    )
+
+
+@inlined
+def insert(keys: Array, items: Array, key: float, item: int) -> None:
+    """Put (key, item) into a list sorted by both, in place of its last entry."""
+    place = len(keys) - 1
+    while place > 0 and (
+        keys[place - 1] > key or (keys[place - 1] == key and items[place - 1] > item)
+    ):
+        keys[place], items[place] = keys[place - 1], items[place - 1]
+        place -= 1
+    keys[place], items[place] = key, item
+
+
+@inlined
+def clear(keys: Array, items: Array) -> None:
+    for i in range(len(keys)):
+        keys[i], items[i] = INF, -1
+
+
+@inlined
+def _rank_nodes(
+    level: Level,
+    start: int,
+    stop: int,
+    query: Query,
+    size: int,
+    nominal: Array,
+    slots: Array,
+    needed: int,
+    keys: Array,
+    nodes: Array,
+) -> None:
+    """Merge nodes `start:stop` into the sorted list of the nearest."""
+    for first in range(start, stop, WIDTH):
+        count = min(WIDTH, stop - first)
+        distances = query.distances
+        for lane in range(count):
+            distances[lane] = ZERO
+        for i in range(size):
+            column, value, weight = query.columns[i], query.unit[i], np.float32(query.weights[i])
+            if nominal[column]:
+                centroids = level.centroids[slots[column] + _level_slot(value), first:]
+                for lane in range(count):
+                    distances[lane] += weight * centroids[lane]
+            else:
+                centroids = level.centroids[slots[column], first:]
+                for lane in range(count):
+                    distances[lane] += weight * (centroids[lane] - value) ** 2
+        for lane in range(count):
+            if distances[lane] < keys[-1] and (needed < 0 or level.offers[needed, first + lane]):
+                insert(keys, nodes, distances[lane], first + lane)
+
+
+@helper
+def rank_blocks(
+    tree: Tree,
+    group: int,
+    query: Query,
+    size: int,
+    nominal: Array,
+    needed: int,
+    keys: Array,
+    nodes: Array,
+) -> None:
+    """Find the nearest blocks, among those that offer column `needed` unless that is -1.
+
+    `nodes` receives BRANCHES_RANKED branches, then the blocks; -1 where there are too few.
+    """
+    clear(keys, nodes)
+    branches, blocks = nodes[:BRANCHES_RANKED], nodes[BRANCHES_RANKED:]
+    for turn in range(-1, BRANCHES_RANKED):
+        if turn < 0:
+            level, best, nearest = tree.branches, keys[:BRANCHES_RANKED], branches
+            start, stop = tree.group_branches[group], tree.group_branches[group + 1]
+        elif branches[turn] >= 0:
+            level, best, nearest = tree.blocks, keys[BRANCHES_RANKED:], blocks
+            start, stop = tree.branch_blocks[branches[turn]]
+        else:
+            break
+        _rank_nodes(level, start, stop, query, size, nominal, tree.slots, needed, best, nearest)

@@ -1,0 +1,153 @@
+"""Runs kernels in short chunks: on threads, with a progress bar, and open to Ctrl-C."""
+
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ContextDecorator, ExitStack, contextmanager
+from contextvars import ContextVar
+from typing import Any, TypeVar
+
+import numba
+from numba.core import event
+from threadpoolctl import ThreadpoolController
+
+from ..lazy import lazy
+
+Result = TypeVar("Result")
+
+QUIET_SECONDS = 2.0
+# A chunk must outweigh the cost of handing it to a thread, and end soon after Ctrl-C.
+SHORTEST_CHUNK_NS = 1e6
+LONGEST_CHUNK_NS = 4e7
+
+
+def _someone_is_watching() -> bool:
+    return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+
+
+class Job(event.Listener):
+    """The threads and the progress bar of one call."""
+
+    def __init__(self, name: str, n_jobs: int | None, progress: bool | None) -> None:
+        cores = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+        self.threads = cores if n_jobs is None or n_jobs == -1 else n_jobs
+        self.name = name
+        self.shown = _someone_is_watching() if progress is None else progress
+        self.quiet_until = time.monotonic() + (0 if progress else QUIET_SECONDS)
+        self.bar: Any = None
+
+    def show(self, stage: str, done: int, total: int, *, at_once: bool = False) -> None:
+        if not self.shown:
+            return
+        if self.bar is None:
+            if not at_once and time.monotonic() < self.quiet_until:
+                return
+            self.bar = self._open_bar()
+        changed = self.bar.postfix != stage
+        self.bar.total, self.bar.postfix = total, stage
+        self.bar.update(done - self.bar.n)
+        if changed:
+            self.bar.refresh()
+
+    def _open_bar(self) -> Any:
+        # The text bar works in notebooks too, and needs no widgets.
+        from tqdm import tqdm
+
+        layout = "{desc} {percentage:3.0f}%|{bar:20}| {elapsed}{postfix}"
+        return tqdm(desc=self.name, total=1, leave=False, miniters=0, bar_format=layout)
+
+    def on_start(self, compilation: event.Event) -> None:
+        if _job.get() is self:
+            self.show("compiling kernels (first use only)", 0, 1, at_once=True)
+
+    def on_end(self, compilation: event.Event) -> None:
+        """Nothing to do: the next stage replaces the notice."""
+
+
+_job: ContextVar[Job | None] = ContextVar("job", default=None)
+
+
+@contextmanager
+def job(name: str, n_jobs: int | None, progress: bool | None) -> Iterator[Job]:
+    """Give every `in_chunks` call inside the block these threads and one bar."""
+    outer = _job.get()
+    if outer is not None:
+        yield outer
+        return
+    current = Job(name, n_jobs, progress)
+    token = _job.set(current)
+    try:
+        with event.install_listener("numba:compile", current):
+            yield current
+    finally:
+        _job.reset(token)
+        if current.bar is not None:
+            current.bar.close()
+
+
+def in_chunks(
+    stage: str,
+    task: Callable[[int, int], Result],
+    n_items: int,
+    item_ns: float,
+    *,
+    in_order: bool = False,
+) -> list[Result]:
+    """Call `task(start, stop)` over `range(n_items)`, given a rough cost of one item.
+
+    The chunks do not depend on the number of threads, so neither does any result.
+    """
+    chunk_ns = min(max(n_items * item_ns / 16, SHORTEST_CHUNK_NS), LONGEST_CHUNK_NS)
+    size = max(1, int(chunk_ns / max(item_ns, 1)))
+    spans = [(start, min(start + size, n_items)) for start in range(0, n_items, size)]
+    current = _job.get()
+    if current is None:  # inside another chunk
+        return [task(*span) for span in spans]
+
+    def collect(results: Iterator[Result]) -> list[Result]:
+        done = []
+        for result in results:
+            done.append(result)
+            current.show(stage, len(done), len(spans))
+        return done
+
+    if in_order or current.threads <= 1 or len(spans) <= 2:
+        return collect(task(*span) for span in spans)
+    task(0, 0)  # compile on this thread, where Ctrl-C arrives
+    # A pool per call, because a lasting one hangs a forked child.
+    pool = ThreadPoolExecutor(current.threads)
+    try:
+        return collect(pool.map(lambda span: task(*span), spans))
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+class _OneBlasThread(ContextDecorator):
+    """Holds BLAS to one thread, whose results are the same in every process.
+
+    The limit is global, so overlapping fills share it and the last to finish lifts it.
+    """
+
+    def __init__(self) -> None:
+        self.users, self.lock, self.limit = 0, threading.Lock(), ExitStack()
+
+    @lazy
+    def controller(self) -> ThreadpoolController:
+        return ThreadpoolController()
+
+    def __enter__(self) -> None:
+        with self.lock:
+            if not self.users:
+                self.limit.enter_context(self.controller.limit(limits=1, user_api="blas"))
+            self.users += 1
+
+    def __exit__(self, *error: object) -> None:
+        with self.lock:
+            self.users -= 1
+            if not self.users:
+                self.limit.close()
+
+
+one_blas_thread = _OneBlasThread()
