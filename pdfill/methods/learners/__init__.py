@@ -1,0 +1,1 @@
+"""The models that `auto` blends and that `covering` pre-fills with."""

@@ -1,0 +1,1 @@
+"""Between frames and arrays: column kinds, gaps that stay, encoding, and writing fills back."""

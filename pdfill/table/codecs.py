@@ -1,0 +1,270 @@
+"""Turns a column into float64 for the methods, and their answers back into its values.
+
+A codec is learned from the fitted column. It matches new rows by value, whatever their dtype.
+"""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..kernels.jit import Array
+from . import storage
+from .storage import LABELS, NUMBERS, Reading
+from .text import is_placeholder
+
+EXACT = 2.0**53  # float64 holds every whole number below this
+
+
+class Mismatch(Exception):
+    """New values are not of the sort that was fitted."""
+
+
+class Codec(ABC):
+    n_levels = 0
+    whole = False
+
+    @abstractmethod
+    def encode(self, reading: Reading) -> Array:
+        """Every cell as float64: NaN for gaps, and for values that must not be used."""
+
+    @abstractmethod
+    def decode(self, encoded: Array) -> Any:
+        """Encoded values, none of them NaN, as an array of the fitted dtype."""
+
+
+def _spread(reading: Reading, present: Array) -> Array:
+    if len(present) == len(reading.missing):
+        return present.astype(np.float64, copy=False)
+    result = np.full(len(reading.missing), np.nan)
+    result[~reading.missing] = present
+    return result
+
+
+def _all_whole(numbers: Array) -> bool:
+    return not any((np.floor(part) < part).any() for part in (numbers[:32], numbers))
+
+
+def _finite_floats(reading: Reading) -> Array:
+    if reading.family not in NUMBERS:
+        raise Mismatch
+    numbers = storage.floats(reading)
+    infinite = np.isinf(numbers)
+    return np.where(infinite, np.nan, numbers) if infinite.any() else numbers
+
+
+class _Originals:
+    """Gives back observed values that float64 cannot hold, when a fill equals one."""
+
+    def __init__(self, encoded: Array, originals: Array) -> None:
+        self.encoded, first = np.unique(encoded, return_index=True)
+        self.originals = originals[first]
+
+    def restore(self, encoded: Array, decoded: Array) -> Array:
+        place = np.searchsorted(self.encoded, encoded).clip(max=len(self.encoded) - 1)
+        return np.where(self.encoded[place] == encoded, self.originals[place], decoded)
+
+
+class Floats(Codec):
+    def __init__(self, reading: Reading) -> None:
+        numbers = _finite_floats(reading)
+        low, high = np.fmin.reduce(numbers), np.fmax.reduce(numbers)
+        size = max(abs(low), abs(high))
+        self.dtype, self.whole = reading.dtype, _all_whole(numbers)
+        self.rounded = self.whole
+        self.origin = float(low) if self.whole and size < EXACT else 0.0
+        # A power of two changes no digit, and keeps squares finite.
+        extreme = size > 1e100 or 0 < size < 1e-100
+        self.exponent = int(np.frexp(size)[1]) if extreme else 0
+
+    def encode(self, reading: Reading) -> Array:
+        numbers = _finite_floats(reading)
+        if self.exponent:
+            with np.errstate(over="ignore"):
+                numbers = np.ldexp(numbers, -self.exponent).clip(-1e100, 1e100)
+        return numbers - self.origin if self.origin else numbers
+
+    def numbers(self, encoded: Array) -> Array:
+        numbers = np.ldexp(encoded, self.exponent) if self.exponent else encoded
+        return (np.rint(numbers) if self.rounded else numbers) + self.origin
+
+    def decode(self, encoded: Array) -> Any:
+        numpy_dtype = getattr(self.dtype, "numpy_dtype", np.float64)
+        return storage.as_dtype(self.numbers(encoded).astype(numpy_dtype, copy=False), self.dtype)
+
+
+class Decimals(Floats):
+    """Decimals, and Python integers too large for int64."""
+
+    def __init__(self, reading: Reading) -> None:
+        super().__init__(reading)
+        self.places = storage.decimal_places(reading)
+        encoded = self.encode(reading)
+        usable = ~np.isnan(encoded)
+        self.originals = _Originals(encoded[usable], np.asarray(reading.array, object)[usable])
+
+    def decode(self, encoded: Array) -> Any:
+        values = storage.to_decimals(self.numbers(encoded), self.places)
+        if isinstance(self.originals.originals[0], int):
+            values = storage.objects([int(value) for value in values])
+        return storage.as_dtype(self.originals.restore(encoded, values), self.dtype)
+
+
+class Ticks(Codec):
+    """Whole numbers, counted from the least in integer arithmetic so that none loses digits."""
+
+    def learn(self, ticks: Array, step: int = 1) -> None:
+        self.origin, self.step = ticks.min(), step
+        self.span = int(ticks.max()) - int(self.origin)
+        self.originals = _Originals(self.count(ticks), ticks) if self.span >= EXACT else None
+
+    def count(self, ticks: Array) -> Array:
+        origin, limits = int(self.origin), np.iinfo(ticks.dtype)
+        if not limits.min <= origin <= limits.max:
+            return (ticks.astype(np.float64) - origin) / self.step
+        ahead = (ticks - ticks.dtype.type(origin)).view(np.uint64)  # wraps, and so stays exact
+        behind = ticks < origin
+        counted = np.where(behind, -1.0 * -ahead, ahead) if behind.any() else ahead
+        return counted / self.step
+
+    def ticks(self, encoded: Array) -> Array:
+        steps = np.rint(encoded).clip(0, np.nextafter(2.0**64, 0)).astype(np.uint64)
+        ahead = np.minimum(steps * np.uint64(self.step), np.uint64(self.span))
+        ticks = ahead.view(self.origin.dtype) + self.origin
+        return ticks if self.originals is None else self.originals.restore(encoded, ticks)
+
+
+class Integers(Ticks):
+    whole = True
+
+    def __init__(self, reading: Reading) -> None:
+        self.dtype = reading.dtype
+        self.learn(storage.integers(reading))
+
+    def encode(self, reading: Reading) -> Array:
+        if reading.family == "int":
+            return _spread(reading, self.count(storage.integers(reading)))
+        return _finite_floats(reading) - float(self.origin)
+
+    def decode(self, encoded: Array) -> Any:
+        return storage.as_dtype(self.ticks(encoded), self.dtype)
+
+
+class Times(Ticks):
+    def __init__(self, reading: Reading) -> None:
+        index = storage.times(reading)
+        self.dtype, self.family, self.index_dtype = reading.dtype, reading.family, index.dtype
+        self.zone, self.day = getattr(index, "tz", None), 0
+        if self.family != "period":
+            # Whole days are days on the wall clock, which daylight saving does not move.
+            day = int(np.timedelta64(1, "D") / np.timedelta64(1, index.unit))
+            wall = index.tz_localize(None) if self.zone else index
+            self.unit, self.day = index.unit, 0 if (wall.asi8 % day).any() else day
+        self.learn(self._ticks_of(index), self.day or 1)
+
+    def _ticks_of(self, index: pd.Index) -> Array:
+        if self.zone:
+            index = index.tz_convert(self.zone).tz_localize(None) if self.day else index
+        return np.asarray((index if self.family == "period" else index.as_unit(self.unit)).asi8)
+
+    def encode(self, reading: Reading) -> Array:
+        if reading.family != self.family and {reading.family, self.family} != {"date", "datetime"}:
+            raise Mismatch
+        index = storage.times(reading)
+        if (getattr(index, "tz", None) is None) != (self.zone is None) or (
+            self.family == "period" and index.dtype != self.index_dtype
+        ):
+            raise Mismatch
+        return _spread(reading, self.count(self._ticks_of(index)))
+
+    def decode(self, encoded: Array) -> Any:
+        ticks = self.ticks(encoded)
+        if self.family == "period":
+            index = pd.PeriodIndex.from_ordinals(ticks, freq=self.index_dtype.freq)
+        else:
+            index = pd.Index(
+                ticks.view(f"{'m' if self.family == 'timedelta' else 'M'}8[{self.unit}]")
+            )
+        if self.zone and self.day:
+            earlier = np.ones(len(index), bool)
+            index = index.tz_localize(self.zone, ambiguous=earlier, nonexistent="shift_forward")
+        elif self.zone:
+            index = index.tz_localize("UTC").tz_convert(self.zone)
+        return storage.as_dtype(index.date if self.family == "date" else index.array, self.dtype)
+
+
+def quantity_codec(reading: Reading) -> Codec:
+    codecs: dict[Any, Any] = {"float": Floats, "decimal": Decimals, "int": Integers}
+    codec: Codec = codecs.get(reading.family, Times)(reading)
+    return codec
+
+
+def _commonest_first(codes: Array, n_levels: int) -> Array:
+    return np.argsort(-np.bincount(codes + 1, minlength=n_levels + 1)[1:], kind="stable")
+
+
+class Grades(Codec):
+    """Numbers or times that are voted on: coded by rank, or as nominal levels."""
+
+    def __init__(self, quantity: Codec, encoded: Array, *, ordered: bool) -> None:
+        codes, distinct = pd.factorize(encoded)
+        self.quantity, self.ordered, self.n_levels = quantity, ordered, len(distinct)
+        order = np.argsort(distinct) if ordered else _commonest_first(codes, len(distinct))
+        self.levels = distinct[order]
+        self.codes = np.argsort(self.levels).astype(np.float64)
+        self.ascending = np.sort(self.levels)
+
+    def encode(self, reading: Reading) -> Array:
+        return self.grade(self.quantity.encode(reading))
+
+    def grade(self, encoded: Array) -> Array:
+        if self.ordered:  # a value that was not fitted lies between its neighbours
+            return np.where(
+                np.isnan(encoded), np.nan, np.interp(encoded, self.ascending, self.codes)
+            )
+        place = np.searchsorted(self.ascending, encoded).clip(max=self.n_levels - 1)
+        codes = np.where(self.ascending[place] == encoded, self.codes[place], self.n_levels)
+        return np.where(np.isnan(encoded), np.nan, codes)
+
+    def decode(self, encoded: Array) -> Any:
+        return self.quantity.decode(self.levels[encoded.astype(np.intp)])
+
+
+def factorize(reading: Reading) -> tuple[Array, Any]:
+    """Codes (-1 for a gap) and the distinct values, in order of appearance."""
+    array = reading.array
+    if isinstance(array.dtype, pd.ArrowDtype) and reading.family == "category":
+        array = np.asarray(array.to_numpy(object, na_value=None))
+    codes, distinct = pd.factorize(array)
+    return codes, distinct
+
+
+class Labels(Codec):
+    """Text, booleans and categories. A level that was not fitted differs from all that were."""
+
+    def __init__(
+        self, reading: Reading, codes: Array, distinct: list[Any], order: list[Any] | None
+    ) -> None:
+        self.dtype, self.ordered = reading.dtype, order is not None
+        self.text = all(isinstance(level, str) for level in distinct)
+        if order is None:
+            order = [distinct[i] for i in _commonest_first(codes, len(distinct))]
+        self.levels = [level for level in order if not is_placeholder(level)]
+        self.code_of = {level: code for code, level in enumerate(self.levels)}
+        self.n_levels = len(self.levels)
+        self.typed_levels = storage.as_dtype(storage.objects(self.levels), self.dtype)
+
+    def encode(self, reading: Reading) -> Array:
+        if reading.family is None or (self.text and reading.family not in LABELS):
+            raise Mismatch
+        codes, distinct = factorize(reading)
+        return self.recode(codes, distinct.tolist())
+
+    def recode(self, codes: Array, distinct: list[Any]) -> Array:
+        unknown = np.nan if self.ordered else self.n_levels
+        known = [np.nan if is_placeholder(v) else self.code_of.get(v, unknown) for v in distinct]
+        return np.array([*known, np.nan], np.float64)[codes]
+
+    def decode(self, encoded: Array) -> Any:
+        return self.typed_levels.take(encoded.astype(np.intp))

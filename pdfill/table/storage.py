@@ -1,0 +1,181 @@
+"""How each dtype stores its values: reading them as plain numbers, and writing numbers back."""
+
+import datetime as dt
+from dataclasses import dataclass
+from decimal import Context, Decimal
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..kernels.jit import Array
+
+NUMBERS = ("float", "int", "decimal")
+TIMES = ("datetime", "date", "timedelta", "period")
+LABELS = ("bool", "text", "category")
+
+_OBJECT_FAMILIES = {
+    "floating": "float",
+    "mixed-integer-float": "float",
+    "integer": "int",
+    "decimal": "decimal",
+    "boolean": "bool",
+    "datetime": "datetime",
+    "datetime64": "datetime",
+    "date": "date",
+    "timedelta": "timedelta",
+    "timedelta64": "timedelta",
+    "period": "period",
+    "string": "text",
+    "bytes": "text",
+    "time": "text",
+    "mixed": "text",
+    "mixed-integer": "text",
+}
+_KIND_FAMILIES = {
+    "f": "float",
+    "i": "int",
+    "u": "int",
+    "b": "bool",
+    "M": "datetime",
+    "m": "timedelta",
+}
+_SCALAR_FAMILIES = {
+    str: "text",
+    bytes: "text",
+    dt.time: "text",
+    Decimal: "decimal",
+    dt.date: "date",
+}
+
+
+@dataclass
+class Reading:
+    """A column of a frame. `family` is None for values that pdfill cannot use."""
+
+    array: Any
+    dtype: Any
+    family: str | None
+    missing: Array
+
+    @property
+    def present(self) -> Any:
+        return self.array[~self.missing] if self.missing.any() else self.array
+
+
+def read(series: pd.Series) -> Reading:
+    dtype = series.dtype
+    if isinstance(dtype, pd.SparseDtype):
+        dense = read(pd.Series(np.asarray(series.array), dtype=dtype.subtype))
+        return Reading(dense.array, dtype, dense.family, dense.missing)
+    if isinstance(dtype, np.dtype) and dtype.kind not in "Mm":
+        array = series.to_numpy()
+        if dtype.kind == "f":
+            return Reading(array, dtype, "float", np.isnan(array))
+    else:
+        array = series.array
+    reading = Reading(array, dtype, None, np.asarray(pd.isna(array)))
+    reading.family = _family(reading)
+    if reading.family == "float":  # nullable and Arrow floats can hold a NaN beside NA
+        reading.missing = np.isnan(floats(reading))
+    return reading
+
+
+def _family(reading: Reading) -> str | None:
+    dtype = reading.array.dtype
+    if isinstance(dtype, pd.CategoricalDtype):
+        return "category"
+    if isinstance(dtype, pd.PeriodDtype):
+        return "period"
+    if isinstance(dtype, pd.StringDtype):
+        return "text"
+    if isinstance(dtype, np.dtype) and dtype.kind in "OSU":
+        return _object_family(reading.present)
+    if isinstance(dtype, pd.ArrowDtype):
+        if hasattr(dtype.pyarrow_dtype, "index_type"):
+            return "category"
+        if dtype.type in _SCALAR_FAMILIES:
+            return _SCALAR_FAMILIES[dtype.type]
+    return _KIND_FAMILIES.get(dtype.kind)
+
+
+def _object_family(present: Array) -> str | None:
+    inferred = pd.api.types.infer_dtype(present, skipna=False)
+    if inferred in ("mixed", "mixed-integer", "date"):
+        types = set(map(type, present))
+        if any(issubclass(t, tuple | frozenset | complex) or t.__hash__ is None for t in types):
+            return None
+        if inferred == "date" and any(issubclass(t, dt.datetime) for t in types):
+            return "datetime"
+        if types <= {int, float, Decimal}:
+            return "float"
+    if inferred == "integer" and not -(2**63) <= min(present) <= max(present) < 2**63:
+        return "decimal" if max(map(abs, present)) < 1e300 else None
+    if inferred == "datetime" and len({value.tzinfo is None for value in present}) > 1:
+        return None
+    return _OBJECT_FAMILIES.get(inferred)
+
+
+def floats(reading: Reading) -> Array:
+    """Every cell of a column of numbers as float64, NaN where it is missing."""
+    array = reading.array
+    if isinstance(array, np.ndarray) and array.dtype != object:
+        return array.astype(np.float64, copy=False)
+    result = np.full(len(array), np.nan)
+    present = reading.present
+    objects = reading.family == "decimal"
+    result[~reading.missing] = np.asarray(present, object if objects else np.float64)
+    return result
+
+
+def integers(reading: Reading) -> Array:
+    """The present cells of an integer column, exactly."""
+    return np.asarray(reading.present, np.uint64 if reading.array.dtype.kind == "u" else np.int64)
+
+
+def times(reading: Reading) -> pd.Index:
+    """The present cells of a temporal column, as a datetime, timedelta or period index."""
+    present, dtype = reading.present, reading.array.dtype
+    if reading.family == "period":
+        return pd.PeriodIndex(present)
+    if reading.family == "date":
+        return pd.DatetimeIndex(np.asarray(present, object).astype("datetime64[D]").astype("M8[s]"))
+    if isinstance(dtype, pd.ArrowDtype):
+        return pd.Index(present.__arrow_array__().to_pandas())
+    if reading.family == "timedelta":
+        return pd.TimedeltaIndex(present)
+    zone = getattr(present[0], "tzinfo", None) if isinstance(present, np.ndarray) else None
+    if zone is not None:  # objects may mix zones
+        return pd.to_datetime(present, utc=True).tz_convert(zone)
+    return pd.DatetimeIndex(present)
+
+
+def decimal_places(reading: Reading) -> int:
+    if isinstance(reading.dtype, pd.ArrowDtype):
+        return int(reading.dtype.pyarrow_dtype.scale)
+    exponents = (Decimal(value).as_tuple().exponent for value in pd.unique(reading.present))
+    return max((-exponent for exponent in exponents if isinstance(exponent, int)), default=0)
+
+
+def to_decimals(numbers: Array, places: int) -> Array:
+    grid, wide = Decimal(1).scaleb(-places), Context(prec=700)
+    codes, distinct = pd.factorize(numbers)
+    return objects([Decimal(repr(n)).quantize(grid, context=wide) for n in distinct.tolist()])[
+        codes
+    ]
+
+
+def objects(items: Any) -> Array:
+    return np.fromiter(items, object, len(items))
+
+
+def dense(dtype: Any) -> Any:
+    return dtype.subtype if isinstance(dtype, pd.SparseDtype) else dtype
+
+
+def as_dtype(values: Any, dtype: Any) -> Any:
+    """`values` as an array that a column of this dtype can take."""
+    dtype = dense(dtype)
+    if isinstance(dtype, np.dtype):
+        return np.asarray(values.astype(dtype))
+    return pd.array(values, dtype=dtype)

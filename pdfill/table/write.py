@@ -1,0 +1,91 @@
+"""Writes fills into a copy of the frame. Observed cells are never rebuilt."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..kernels.jit import Array
+from .storage import Reading, as_dtype, dense
+
+
+def plain_copy(frame: pd.DataFrame) -> pd.DataFrame:
+    copy = frame.copy()
+    if type(copy) is not pd.DataFrame:
+        copy = pd.DataFrame(copy)
+        copy.attrs = dict(frame.attrs)
+    return copy
+
+
+def write_fills(
+    result: pd.DataFrame, position: int, reading: Reading, rows: Array, fills: Any
+) -> None:
+    """Put `fills`, which have the column's dtype, at `rows`."""
+    if isinstance(reading.dtype, np.dtype):
+        result.iloc[rows, position] = fills  # in place, so wide frames do not fragment
+        return
+    array = reading.array.copy()
+    array[rows] = fills
+    set_column(result, position, array, reading.dtype)
+
+
+def set_column(result: pd.DataFrame, position: int, array: Any, dtype: Any) -> None:
+    # Without `dtype`, pandas infers a new one for an array of objects.
+    result.isetitem(position, pd.Series(array, result.index, dtype=dtype, copy=False))
+
+
+def same_dtype(a: Any, b: Any) -> bool:
+    """Equal, and for categories in the same order too, which pandas does not ask."""
+    if isinstance(a, pd.CategoricalDtype) and isinstance(b, pd.CategoricalDtype):
+        return bool(a.ordered == b.ordered and a.categories.equals(b.categories))
+    return bool(type(a) is type(b) and a == b)
+
+
+def lossless(values: Any, dtype: Any) -> Any | None:
+    """`values`, none of them missing, in `dtype`; None if that would change any."""
+    dtype = dense(dtype)
+    if len(values) == 0:
+        return pd.Series([], dtype=dtype).array
+    if isinstance(dtype, pd.CategoricalDtype):
+        codes = dtype.categories.get_indexer(pd.Index(np.asarray(values, object), dtype=object))
+        return pd.Categorical.from_codes(codes, dtype=dtype) if (codes >= 0).all() else None
+    original = pd.Series(values, dtype=values.dtype, copy=False)
+    try:
+        with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+            cast = original.astype(dtype)
+            same = (np.asarray(cast.astype(object)) == np.asarray(original.astype(object))).all()
+    except (TypeError, ValueError, ArithmeticError, NotImplementedError):
+        return None
+    return cast.array if same else None
+
+
+def holds_gaps(dtype: Any) -> bool:
+    return not (isinstance(dense(dtype), np.dtype) and dense(dtype).kind in "iub")
+
+
+def write_across_dtypes(
+    result: pd.DataFrame, position: int, reading: Reading, rows: Array, fills: Any, fitted: Any
+) -> None:
+    """Write `fills`, of dtype `fitted`, into a column of new rows that has another dtype.
+
+    The column takes the fitted dtype if that loses nothing. Otherwise it keeps its own,
+    with any level that a fill needs, or becomes a column of objects as a last resort.
+    """
+    left = len(rows) < np.count_nonzero(reading.missing)
+    own = reading.dtype
+    if isinstance(own, pd.CategoricalDtype):
+        needed = [v for v in pd.unique(np.asarray(fills, object)) if v not in own.categories]
+        own = reading.array.add_categories(needed).dtype if needed else own
+    for dtype in (fitted, own, np.dtype(object)):
+        if left and not holds_gaps(dtype):
+            continue
+        observed, written = lossless(reading.present, dtype), lossless(fills, dtype)
+        if observed is not None and written is not None:
+            break
+    source = np.full(len(reading.missing), -1)
+    source[~reading.missing] = np.arange(len(observed))  # type: ignore[arg-type]
+    source[rows] = np.arange(len(rows)) + len(observed)  # type: ignore[arg-type]
+    parts = [pd.Series(part, dtype=dense(dtype), copy=False) for part in (observed, written)]
+    joined = pd.concat([part for part in parts if len(part)] or parts[:1]).array
+    set_column(result, position, as_dtype(joined.take(source, allow_fill=left), dtype), dtype)
