@@ -14,6 +14,7 @@ from .methods import IMPUTERS, imputer_class
 if TYPE_CHECKING:
     from .imputer import Imputer
     from .report.audit import Audit
+    from .report.profile import Profile
 
 
 @cache
@@ -158,6 +159,24 @@ class FillAccessor(FillMethods):
         from .report.audit import Audit
 
         return Audit.of(self._frame)
+
+    def profile(
+        self, *, target: Any = None, subset: Any = None, ignore: Any = None, kinds: Any = None
+    ) -> "Profile":
+        """The gaps that this frame has now, and what a fill would leave or ignore.
+
+        The parameters are as for a fill, and the notes take them into account.
+
+        Examples
+        --------
+        >>> pd.DataFrame({"kg": [60.5, None], "cm": [1.5, 2]}).fill.profile().patterns
+          missing  rows  share
+        0      ()     1    0.5
+        1   (kg,)     1    0.5
+        """
+        from .report.profile import Profile
+
+        return Profile.of(self._frame, target=target, subset=subset, ignore=ignore, kinds=kinds)
 
     def schema(self) -> Any:
         """A pandera schema of this frame: its dtypes, observed ranges and levels.
