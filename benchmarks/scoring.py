@@ -1,0 +1,99 @@
+"""The tables that the benchmarks read, the cells that they hide, and the error of a fill."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn import datasets
+
+from pdfill.holdout import hide, score
+from peers import is_category
+
+
+@dataclass
+class Task:
+    """A table whose columns are floats or categories."""
+
+    name: str
+    frame: pd.DataFrame
+    targets: list[str]
+
+    def masked(self, rate: float, mechanism: str = "random", seed: int = 0) -> pd.DataFrame:
+        """The frame with cells outside the targets hidden."""
+        columns = np.flatnonzero(~self.frame.columns.isin(self.targets))
+        hidden = hide(encoded(self.frame), columns, rate, mechanism, np.random.default_rng(seed))
+        return self.frame.mask(hidden.T)
+
+    def options(self, uses_classes: bool = False) -> dict:
+        """pdfill's parameters. Peers neither round whole numbers nor leave gaps, so it must not."""
+        targets = self.targets[:1] if uses_classes else self.targets
+        return {
+            "target": targets or None,
+            "subset": [label for label in self.frame if label not in self.targets],
+            "kinds": {label: "numeric" for label, c in self.frame.items() if not is_category(c)},
+        }
+
+    def error(self, masked: pd.DataFrame, filled: pd.DataFrame) -> float:
+        """The fill's summed column losses, over those of the mean or mode."""
+        own = simple = 0.0
+        for label, truth in self.frame.items():
+            hidden = (masked[label].isna() & truth.notna()).to_numpy()
+            if hidden.any():
+                voted, shown = is_category(truth), masked[label]
+                typical = shown.fillna(shown.mode()[0] if voted else shown.mean())
+                fills = filled[label].astype(truth.dtype).fillna(typical)
+                true, fills, typical = (_numbers(c)[hidden] for c in (truth, fills, typical))
+                deviation = 1.0 if voted else truth.std()
+                own += score(true, fills, deviation, voted=voted).loss
+                simple += score(true, typical, deviation, voted=voted).loss
+        return own / simple
+
+
+def _numbers(column: pd.Series) -> np.ndarray:
+    return (column.cat.codes.where(column.notna()) if is_category(column) else column).to_numpy(float)
+
+
+def encoded(frame: pd.DataFrame) -> np.ndarray:
+    return np.array([_numbers(column) for _, column in frame.items()])
+
+
+def table_names(folder: Path) -> list[str]:
+    return list(json.loads((folder / "tables.json").read_text()))
+
+
+def read_task(folder: Path, name: str) -> Task:
+    """`tables.json` gives each table's `file`, `target`, and `nominal` and `ordinal` columns."""
+    about = json.loads((folder / "tables.json").read_text())[name]
+    frame = pd.read_csv(folder / about["file"], keep_default_na=False, na_values=[""])
+    ordinal = about.get("ordinal", [])
+    for label, column in frame.items():
+        if label in about["nominal"] or label in ordinal:
+            frame[label] = pd.Categorical(column, ordered=label in ordinal)
+        else:
+            frame[label] = column.astype(float) if column.dtype.kind in "iuf" else np.nan
+    frame = frame.loc[:, frame.notna().mean() >= 0.5]  # free text, and mostly empty columns
+    target = about["target"]
+    return Task(name, frame, target if isinstance(target, list) else [target])
+
+
+def bundled_tasks() -> list[Task]:
+    tasks = []
+    for name in ("iris", "wine", "breast_cancer", "diabetes"):
+        frame = getattr(datasets, f"load_{name}")(as_frame=True).frame
+        frame.columns = frame.columns.str.replace(r"\W+", "_", regex=True)
+        frame["target"] = frame["target"].astype(float if name == "diabetes" else "category")
+        tasks.append(Task(name, frame, ["target"]))
+    return tasks
+
+
+def markdown(table: pd.DataFrame, digits: str = ".3f") -> str:
+    def cell(value: object) -> str:
+        if isinstance(value, float):
+            return "" if np.isnan(value) else format(value, digits)
+        return " ".join(map(str, value)) if isinstance(value, tuple) else str(value)
+
+    rows = [[table.index.name or "", *table.columns], ["---"] * (1 + table.shape[1])]
+    rows += [list(row) for row in table.itertuples()]
+    return "\n".join("| " + " | ".join(map(cell, row)) + " |" for row in rows) + "\n"
