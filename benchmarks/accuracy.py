@@ -67,7 +67,9 @@ def report(results: pd.DataFrame) -> None:
     means = errors.groupby(["method", "mechanism", "rate"], sort=False).mean().unstack([1, 2])
     per_run = results.groupby([*KEYS[:3], "method"], sort=False)["seconds"].sum()
     means["seconds"] = per_run.groupby("method").mean()
-    print(f"Mean error, and seconds for all the tables\n\n{markdown(means.sort_values(means.columns[0]))}")
+    print(
+        f"Mean error, and seconds for all the tables\n\n{markdown(means.sort_values(means.columns[0]))}"
+    )
 
 
 def main() -> None:

@@ -64,7 +64,9 @@ def missforest(frame: pd.DataFrame, n_trees: int = 100, n_rounds: int = 4) -> pd
     values = values.astype(np.float64)
     for j, category in enumerate(categories):
         known = values[~gaps[:, j], j]
-        values[gaps[:, j], j] = np.bincount(known.astype(int)).argmax() if category else known.mean()
+        values[gaps[:, j], j] = (
+            np.bincount(known.astype(int)).argmax() if category else known.mean()
+        )
     order = [j for j in np.argsort(gaps.sum(0), kind="stable") if gaps[:, j].any()]
     for turn in range(n_rounds):
         for j in order:

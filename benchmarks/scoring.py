@@ -52,7 +52,9 @@ class Task:
 
 
 def _numbers(column: pd.Series) -> np.ndarray:
-    return (column.cat.codes.where(column.notna()) if is_category(column) else column).to_numpy(float)
+    return (column.cat.codes.where(column.notna()) if is_category(column) else column).to_numpy(
+        float
+    )
 
 
 def encoded(frame: pd.DataFrame) -> np.ndarray:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..lazy import lazy
 from .distance import WIDTH, Metric
 from .groups import group_ranges
 from .index import build_index
@@ -121,15 +122,19 @@ class Donors:
             cells.column,
             radius,
         )
-        return Votes(*self._answer(questions, rule, self._visiting_order(questions), way=way)[:3])
+        order = self._visiting_order(rows, features is self.index.features)
+        return Votes(*self._answer(questions, rule, order, way=way)[:3])
 
-    def neighbours(self, features: Array, cells: Cells, rule: Rule) -> tuple[Array, Array]:
-        """Each cell's donors, nearest first, and their distances under its column's profile."""
+    def neighbours(
+        self, features: Array, cells: Cells, rule: Rule, profile: int, *, own: bool
+    ) -> tuple[Array, Array]:
+        """Each cell's donors, nearest first, and their distances. `own` rows are the donors'."""
         zeros, bounds = np.zeros(len(cells.row), np.int32), np.arange(len(cells.row) + 1)
         questions = self._questions(
-            features, cells.row, zeros, cells.column + 1, bounds, cells.column, np.inf
+            features, cells.row, zeros, zeros + profile, bounds, cells.column, np.inf
         )
-        answers = self._answer(questions, rule, self._visiting_order(questions), keep=rule.n_donors)
+        order = self._visiting_order(questions.rows, own)
+        answers = self._answer(questions, rule, order, keep=rule.n_donors)
         return answers.nearest, answers.distances
 
     def vote_in_turn(self, cells: Cells, rule: Rule, groups: Array) -> Votes:
@@ -139,7 +144,7 @@ class Donors:
         """
         features, bounds = self.index.features, cells.row_bounds()
         rows = cells.row[bounds[:-1]]
-        positions = self.positions()
+        positions = self.positions
         givers = np.setdiff1d(np.flatnonzero(positions >= 0), rows, assume_unique=True)
         self.ranges = group_ranges(features, givers, groups[givers], len(self.ranges))
         questions = self._questions(
@@ -153,6 +158,7 @@ class Donors:
         )._replace(stops=positions[rows])
         return Votes(*self._answer(questions, rule, np.argsort(questions.stops), joining=True)[:3])
 
+    @lazy
     def positions(self) -> Array:
         """Each row's position in the index, or -1."""
         positions = np.full(self.index.features.shape[1] + 1, -1)  # padding lands in the last
@@ -182,12 +188,11 @@ class Donors:
         stops = self.index.stops[groups]
         return Questions(features, rows, groups, profiles, stops, bounds, columns, float(radius))
 
-    def _visiting_order(self, questions: Questions) -> Array:
+    def _visiting_order(self, rows: Array, own: bool) -> Array:
         """Similar queries in a row, so that the blocks they visit stay in the cache."""
-        own_rows = questions.features is self.index.features
-        if own_rows and len(questions.rows) > FEW_QUERIES:
-            return np.argsort(self.positions()[questions.rows])
-        return np.arange(len(questions.rows))
+        if own and len(self.index.tree.slots):
+            return np.argsort(self.positions[rows])
+        return np.arange(len(rows))
 
     def _answer(
         self,

@@ -7,7 +7,6 @@ import numpy as np
 from .jit import ZERO, Array, inlined, kernel, summing_helper
 from .work import in_chunks
 
-SPLIT_CLASSES = 32  # rarer levels count as one when a split is chosen
 SPLIT_SAMPLE = 256  # rows of a node that its split is chosen on
 
 
@@ -73,8 +72,6 @@ def _gain(
 def _grow(
     features: Array,
     nominal: Array,
-    urn: Array,
-    targets: Array,
     outcomes: Array,
     settings: Settings,
     rows: Array,
@@ -93,13 +90,13 @@ def _grow(
         size = min(stop - start, SPLIT_SAMPLE + (stop - start) // 8)  # they are in random order
         values, wanted, pure = space[0, :size], space[1, :size], True
         for i in range(size):
-            wanted[i] = targets[members[i]] - (0 if settings.n_classes else targets[members[0]])
+            wanted[i] = outcomes[members[i]] - (0 if settings.n_classes else outcomes[members[0]])
         for row in members:
             pure &= outcomes[row] == outcomes[members[0]]
         best, best_cut, best_gain, tried = -1, ZERO, -0.5, 0
         splittable = not pure and size >= settings.least_split and n_nodes + 2 <= len(feature)
         for _ in range(3 * settings.n_tried if splittable else 0):
-            candidate = urn[_draw(state, len(urn))]
+            candidate = _draw(state, len(features))
             column, low, high = features[candidate], np.float32(np.inf), np.float32(-np.inf)
             for i in range(size):
                 value = values[i] = column[members[i]]
@@ -144,18 +141,13 @@ def _grow(
 def grow_forest(
     features: Array,
     nominal: Array,
-    urn: Array,
-    targets: Array,
     outcomes: Array,
     settings: Settings,
     n_trees: int,
     tree_rows: int,
     seed: int,
 ) -> Forest:
-    """Trees that split `features[feature, row]`, drawn from `urn`, to separate `targets`.
-
-    Their leaves hold `outcomes`. Each tree takes its own sample of `tree_rows` rows.
-    """
+    """Trees that split `features[feature, row]`, each on its own sample of `tree_rows` rows."""
     n_nodes = 2 + min(2 * tree_rows, 5 * tree_rows // settings.least_split)
     forest = Forest(
         np.zeros((n_trees, n_nodes), np.int16),
@@ -165,18 +157,18 @@ def grow_forest(
     )
     random = np.random.default_rng(seed)
     states = random.integers(1, 2**63, n_trees, np.uint64)
-    shuffled = np.tile(random.permutation(len(targets)).astype(np.uint32), 2)
+    shuffled = np.tile(random.permutation(len(outcomes)).astype(np.uint32), 2)
 
     def task(start: int, stop: int) -> None:
         spans, space = (
             np.empty((n_nodes + tree_rows, 2), np.uint32),
             np.empty((2, tree_rows), np.float32),
         )
-        counts = np.empty((2, SPLIT_CLASSES), np.float32)
+        counts = np.empty((2, settings.n_classes), np.float32)
         for tree in range(start, stop):
-            first = tree * len(targets) // n_trees
+            first = tree * len(outcomes) // n_trees
             _grow(
-                features, nominal, urn, targets, outcomes, settings,
+                features, nominal, outcomes, settings,
                 shuffled[first : first + tree_rows].copy(), states[tree : tree + 1].copy(),
                 spans, space, counts, forest, tree,
             )  # fmt: skip

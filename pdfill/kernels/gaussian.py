@@ -3,6 +3,7 @@
 With a precision matrix, a row costs one Cholesky factorisation the size of its gaps.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -133,13 +134,19 @@ def _no_sums(n_components: int, size: int) -> Sums:
     return Sums(np.zeros(n_components), np.zeros(shape), np.zeros((*shape, size)))
 
 
+def component_ns(size: int, n_gaps: float) -> float:
+    """Roughly what one component costs for one row."""
+    return 60 + 0.15 * size**2 + n_gaps**2 * (6 + n_gaps / 10)
+
+
 def expect(rows: Array, mixture: Mixture, *, learning: bool = False) -> tuple[Array, Sums]:
     """`rows[row, slot]` with conditional means for its NaNs, and EM's sums if `learning`."""
     n_components, size = mixture.means.shape
     completed, n_gaps = np.empty_like(rows), np.count_nonzero(np.isnan(rows), axis=1)
     most = int(n_gaps.max(initial=0))
 
-    def task(start: int, stop: int) -> Sums:
+    def task(first: int, start: int, stop: int) -> Sums:
+        start, stop = first + start, first + stop
         sums = _no_sums(n_components * learning, size)
         _expect(
             rows[start:stop], mixture, sums, np.empty(size + 1, np.uint32),
@@ -149,14 +156,12 @@ def expect(rows: Array, mixture: Mixture, *, learning: bool = False) -> tuple[Ar
         return sums
 
     total = _no_sums(n_components * learning, size)
-    row_ns = n_components * (60 + size * size * 0.15 + np.mean(n_gaps**2.0) * (4 + most / 30))
+    row_ns = n_components * component_ns(size, float(n_gaps.mean()))
     # Each chunk has sums of its own. A few chunks at a time keeps them small on wide tables.
     step = max(64, int(4e8 / row_ns))
     for first in range(0, len(rows), step):
-        count = min(step, len(rows) - first)
-        for part in in_chunks(
-            "modelling", lambda a, b, at=first: task(at + a, at + b), count, row_ns
-        ):  # type: ignore[misc]
+        parts = in_chunks("modelling", partial(task, first), min(step, len(rows) - first), row_ns)
+        for part in parts if learning else ():
             for running, more in zip(total, part, strict=True):
                 running += more
     return completed, total

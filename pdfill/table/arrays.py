@@ -59,12 +59,26 @@ class Table:
             np.ascontiguousarray(values), self.levels, self.nominal, self.n_labels, classes
         )
 
+    def part(self, values: Array) -> "Table":
+        """Some of this table's cells, on its scale."""
+        part = self.like(values)
+        vars(part).update(low=self.low, high=self.high)
+        return part
+
+    def level_shares(self) -> dict[int, Array]:
+        """For each column with levels, each level's share of its observed cells."""
+        shares = {}
+        for column in np.flatnonzero(self.levels).tolist():
+            codes = self.values[column, ~np.isnan(self.values[column])].astype(np.intp)
+            shares[column] = np.bincount(codes, minlength=self.levels[column]) / max(1, len(codes))
+        return shares
+
     def sample(self, size: int, seed: int) -> "Table":
         """At most `size` rows, in their order."""
         if self.n_rows <= size:
             return self
         rows = np.sort(np.random.default_rng(seed).choice(self.n_rows, size, replace=False))
-        return self.like(self.values.take(rows, axis=1))
+        return self.part(self.values.take(rows, axis=1))
 
     def without_labels(self) -> "Table":
         keep = slice(self.n_features)

@@ -26,12 +26,7 @@ class Design:
 
     def __init__(self, table: Table, *, warp: bool = False) -> None:
         self.low, self.high, self.scale = table.low, table.high, table.scale
-        self.shares: dict[int, Array] = {}
-        for column in np.flatnonzero(table.levels).tolist():
-            codes = table.values[column, ~np.isnan(table.values[column])].astype(np.intp)
-            self.shares[column] = np.bincount(codes, minlength=table.levels[column]) / max(
-                1, len(codes)
-            )
+        self.shares = table.level_shares()
         # The rarest level needs no indicator. Wide tables give each column fewer.
         most = min(MOST_LEVELS - 1, max(1, MOST_SLOTS // max(1, len(self.shares))))
         self.indicated = {}
@@ -55,7 +50,7 @@ class Design:
 
     def _bend(self, table: Table, column: int) -> float:
         """The b for which log(1 + b * unit value) is least skewed; 0 leaves the column as it is."""
-        if table.levels[column] or not table.varies[column]:
+        if table.levels[column] or table.n_observed[column] < 3:
             return 0.0
         values = table.values[column, ~np.isnan(table.values[column])]
         unit = (values[:: len(values) // 2000 + 1] - self.low[column]) * self.scale[column]

@@ -6,7 +6,7 @@ from ...kernels.gaussian import Mixture, Sums, expect
 from ...kernels.jit import Array
 from ...kernels.work import one_blas_thread
 
-GAUSSIAN_ROUNDS = 8
+GAUSSIAN_ROUNDS = 6
 MIXTURE_ROUNDS = 4
 KMEANS_ROUNDS = 4
 FLOOR = 1e-6  # of variance, so that a column that copies another can still be inverted
@@ -41,28 +41,38 @@ def fit_gaussian(rows: Array, pseudo_rows: float) -> tuple[Mixture, Array]:
 
 
 @one_blas_thread
-def fit_mixture(
-    rows: Array, completed: Array, covariance: Array, n_components: int, random: np.random.Generator
-) -> Mixture:
-    """Starts from k-means on `completed`. Components shrink toward half of `covariance`."""
-    means = completed[random.choice(len(rows), min(n_components, len(rows)), replace=False)]
+def fit_mixtures(
+    rows: Array, sizes: list[int], narrowing: float, random: np.random.Generator
+) -> list[Mixture]:
+    """A mixture for each number of components in `sizes`, each from its own k-means.
+
+    A component's covariance is shrunk toward `narrowing` times that of all the rows.
+    """
+    if not sizes:
+        return []
+    gaussian, covariance = fit_gaussian(rows, 2)
+    completed, pseudo_rows = expect(rows, gaussian)[0], narrowing * (rows.shape[1] + 4)
+    prior, mixtures = pseudo_rows * narrowing * covariance, []
+    for size in sizes:
+        weights, means, squares = _kmeans(completed, size, random)
+        for turn in range(MIXTURE_ROUNDS + 1):
+            covariances = (squares + prior) / (weights + pseudo_rows)[:, None, None]
+            mixture = mixture_of(weights + 1e-3, means, covariances)
+            if turn < MIXTURE_ROUNDS:
+                sums = expect(rows, mixture, learning=True)[1]
+                weights, (means, squares) = sums.weights, _moments(sums, mixture)
+        mixtures.append(mixture)
+    return mixtures
+
+
+def _kmeans(rows: Array, size: int, random: np.random.Generator) -> tuple[Array, Array, Array]:
+    """Each cluster's count, mean and sum of squares. Empty clusters are dropped."""
+    means = rows[random.choice(len(rows), min(size, len(rows)), replace=False)]
     for _ in range(KMEANS_ROUNDS):
-        nearest = (completed @ means.T - (means**2).sum(1) / 2).argmax(1)
-        members = nearest == np.flatnonzero(np.bincount(nearest))[:, None]
-        weights = members.sum(1).astype(np.float64)
-        means = members @ completed / weights[:, None]
-    offsets = [completed[member] - mean for member, mean in zip(members, means, strict=True)]
-    squares = np.array([offset.T @ offset for offset in offsets])
-    pseudo_rows = P["pr"] * (rows.shape[1] / 2 + 2)
-    for turn in range(P["mr"] + 1):
-        covariances = (squares + pseudo_rows * covariance * P["half"]) / (weights + pseudo_rows)[
-            :, None, None
-        ]
-        mixture = mixture_of(weights + 1e-3, means, covariances)
-        if turn < P["mr"]:
-            sums = expect(rows, mixture, learning=True)[1]
-            weights, (means, squares) = sums.weights, _moments(sums, mixture)
-    return mixture
-
-
-P = {"pr": 1, "mr": 4, "half": 0.5}
+        nearest = (rows @ means.T - (means**2).sum(1) / 2).argmax(1)
+        counts = np.bincount(nearest)
+        counts = counts[counts > 0]
+        ordered, starts = rows[np.argsort(nearest, kind="stable")], np.cumsum(counts) - counts
+        means = np.add.reduceat(ordered, starts) / counts[:, None]
+    offsets = np.split(ordered - np.repeat(means, counts, axis=0), starts[1:])
+    return counts.astype(np.float64), means, np.array([part.T @ part for part in offsets])
