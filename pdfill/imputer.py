@@ -1,5 +1,6 @@
 """The base of every imputer: the common parameters, and scikit-learn's interface."""
 
+import secrets
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, fields
 from inspect import cleandoc
@@ -16,12 +17,12 @@ from . import stored
 from .errors import FillError, check_choice, check_count, listing
 from .kernels.jit import Array
 from .kernels.work import job
-from .pipeline import Fitted, Input, Outcome
+from .pipeline import Fitted, Input
 from .report.record import to_json_value
 from .report.warning import warn_of
 from .table.arrays import Model, Table
 from .table.plan import Plan, learn_plan
-from .table.request import check_same_columns, labels_of, make_request
+from .table.request import Request, check_same_columns, labels_of, make_request
 from .version import __version__
 
 EXACT_UP_TO_ROWS = 5000
@@ -136,28 +137,35 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
     def _transform(self, frame: pd.DataFrame, use_target: bool, *, by_label: bool) -> pd.DataFrame:
         with job(self.method, self.n_jobs, self.progress):
-            given, outcome = self._fill_new(frame, use_target, by_label=by_label)
+            absent = self._absent_targets(labels_of(frame), use_target, by_label=by_label)
+            given = Input.check(frame, self.schema, absent)
+            outcome = self.fitted_.fill_new(given, self.leave, self.fallback, use_target=use_target)
             result = self.fitted_.audited(given, outcome, new_rows=True)
         warn_of(outcome.unasked, outcome.notes)
         return result
 
-    def _fill_new(
-        self, frame: pd.DataFrame, use_target: bool, *, by_label: bool
-    ) -> tuple[Input, Outcome]:
-        """Fill new rows, with no record or warning. `by_label` allows any order, and extras."""
-        labels, targets = labels_of(frame), [column.label for column in self.fitted_.plan.targets]
-        absent = [label for label in targets if label not in labels]
+    def _absent_targets(
+        self, labels: list[Hashable], use_target: bool, *, by_label: bool
+    ) -> list[Hashable]:
+        """Refuse new rows that lack any other column. `by_label` allows any order, and extras."""
+        absent = [
+            column.label for column in self.fitted_.plan.targets if column.label not in labels
+        ]
         if absent and use_target:
             raise FillError(f"use_target=True, but the frame has no column {listing(absent)}.")
         needed = [label for label in self.labels_ if label not in absent]
         if not (by_label and set(needed) <= set(labels)):
             check_same_columns(needed, labels)
-        given = Input.check(frame, self.schema, absent)
-        return given, self.fitted_.fill_new(given, self.leave, self.fallback, use_target=use_target)
+        return absent
 
     def _learn(self, frame: pd.DataFrame) -> tuple[Fitted, Input, Array, Array]:
         labels_of(frame)
         given = Input.check(frame, self.schema)
+        plan, values = learn_plan(given.readings, len(given.frame), self._request(given))
+        fitted, rows = self._fit_plan(plan, values, given.frame.index, self._seed())
+        return fitted, given, values, rows
+
+    def _request(self, given: Input) -> Request:
         request = make_request(
             labels_of(given.frame),
             target=self.target,
@@ -171,10 +179,10 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
                 f"target names {listing(request.targets)}, but {self.method} takes its classes "
                 "from one column. Pass one, or use dcor_order, which takes several."
             )
-        plan, values = learn_plan(given.readings, len(given.frame), request)
-        seed = np.random.SeedSequence().entropy if self.random_state is None else self.random_state
-        fitted, rows = self._fit_plan(plan, values, given.frame.index, int(seed))  # type: ignore[arg-type]
-        return fitted, given, values, rows
+        return request
+
+    def _seed(self) -> int:
+        return secrets.randbits(128) if self.random_state is None else int(self.random_state)
 
     def _fit_plan(
         self, plan: Plan, values: Array, index: pd.Index, seed: int

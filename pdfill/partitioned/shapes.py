@@ -1,0 +1,103 @@
+"""The columns and dtypes of the result, settled before any partition is filled."""
+
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from dask.dataframe.utils import UNKNOWN_CATEGORIES
+
+from ..errors import FillError
+from ..pipeline import Input
+from ..report.record import KEY
+from ..schema import Contract
+from ..table.plan import Plan
+from ..table.storage import read
+from ..table.write import holds_gaps, same_dtype, set_column, write_across_dtypes
+
+_UNKNOWN = pd.CategoricalDtype([UNKNOWN_CATEGORIES])
+
+
+def _is_unknown(dtype: Any) -> bool:
+    return isinstance(dtype, pd.CategoricalDtype) and UNKNOWN_CATEGORIES in dtype.categories
+
+
+def _cast(empty: pd.DataFrame, position: int, dtype: Any) -> None:
+    set_column(empty, position, pd.Series([], dtype=dtype).array, dtype)
+
+
+def without_checks(schema: Any, absent: list[Hashable]) -> Any:
+    """The schema, to be run on no rows: what it checks is for the real ones to meet."""
+    if schema is None:
+        return None
+    lax = Contract(schema, absent).schema
+    for part in (lax, *lax.columns.values()):
+        part.checks = []
+    return lax
+
+
+def output_meta(given: Input, plan: Plan, *, fitted_here: bool) -> pd.DataFrame:
+    """The empty result, from the empty input. `fitted_here`: the plan saw every partition."""
+    meta = given.frame.copy()
+    meta.attrs.pop(KEY, None)
+    for position, (label, own) in enumerate(given.frame.dtypes.items()):
+        if (column := plan.column(label)).codec:
+            _cast(meta, position, column.dtype if fitted_here else _for_both(own, column.dtype))
+    if given.contract:
+        meta = given.contract.check_output(meta)
+    for position, dtype in enumerate(meta.dtypes):
+        if isinstance(dtype, pd.CategoricalDtype) and dtype.categories.empty:
+            _cast(meta, position, _UNKNOWN)  # each partition will be coerced to its own
+    return meta
+
+
+def _for_both(own: Any, fitted: Any) -> Any:
+    """A dtype for any value of `own` and any fill: the fitted one, where that is sure to do."""
+    if same_dtype(own, fitted) or pd.api.types.is_object_dtype(fitted):
+        return fitted
+    if isinstance(own, pd.CategoricalDtype):
+        if pd.api.types.is_string_dtype(fitted):
+            return fitted
+        if _is_unknown(own) or not isinstance(fitted, pd.CategoricalDtype):
+            return _UNKNOWN
+        if own.categories.isin(fitted.categories).all():
+            return fitted
+        return pd.CategoricalDtype(own.categories.append(fitted.categories).unique(), own.ordered)
+    if pd.api.types.is_object_dtype(own):
+        return own
+    if pd.api.types.is_string_dtype(own) and pd.api.types.is_string_dtype(fitted):
+        return fitted
+    if isinstance(fitted, pd.CategoricalDtype):  # the rows may hold levels that were not fitted
+        return own
+    common = pd.concat([pd.Series([], dtype=dtype) for dtype in (fitted, own)]).dtype
+    return own if pd.api.types.is_object_dtype(common) else common
+
+
+def with_blanks_typed(partition: pd.DataFrame, meta: pd.DataFrame) -> pd.DataFrame:
+    """The partition, with `meta`'s dtype for a column whose emptiness hid its own."""
+    for position, (own, dtype) in enumerate(zip(partition.dtypes, meta.dtypes, strict=False)):
+        if same_dtype(own, dtype) or _is_unknown(dtype) or not holds_gaps(dtype):
+            continue
+        if not partition.iloc[:, position].count():
+            partition = partition.copy(deep=False)
+            blank = meta.iloc[:, position].array.take(np.full(len(partition), -1), allow_fill=True)
+            set_column(partition, position, blank, dtype)
+    return partition
+
+
+def conform(result: pd.DataFrame, meta: pd.DataFrame) -> None:
+    """Give a filled partition `meta`'s dtypes, which Dask takes on trust."""
+    result.attrs.pop(KEY, None)  # an earlier fill's record would pass for this one's
+    for position, (label, dtype) in enumerate(meta.dtypes.items()):
+        own = result.dtypes.iloc[position]
+        if _is_unknown(dtype):
+            result.isetitem(position, result.iloc[:, position].astype("category"))
+        elif not same_dtype(own, dtype):
+            reading, nothing = read(result.iloc[:, position]), np.empty(0, int)
+            write_across_dtypes(result, position, reading, nothing, nothing, dtype)
+            if result.dtypes.iloc[position] != dtype:
+                raise FillError(
+                    f"Column {label!r} should be {dtype}, going by the Dask frame's dtypes, but a "
+                    f"partition holds {own} values that do not fit. Give the column a dtype that "
+                    "holds them all, with ddf.astype or the reader's dtype=."
+                )
