@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import dask.dataframe as dd
 from dask.dataframe.extensions import register_dataframe_accessor
@@ -10,11 +10,9 @@ from dask.dataframe.extensions import register_dataframe_accessor
 from .accessor import FillMethods
 from .imputer import Imputer
 from .methods import IMPUTERS
-from .partitioned import audit, fill, learn
+from .partitioned import audit, fill, profile
 from .partitioned.learn import MAX_DONORS
-
-if TYPE_CHECKING:
-    from .report.profile import Profile
+from .report.profile import Profile
 
 _ON_DASK = """
 
@@ -57,9 +55,14 @@ class DaskFillAccessor:
         """
         return audit.lazy_audit(self._frame)
 
-    def profile(self, **parameters: Any) -> "Profile":
-        """The gaps that this frame has now. It reads the frame once."""
-        return learn.profile(self._frame, **parameters)
+    def profile(
+        self, *, target: Any = None, subset: Any = None, ignore: Any = None, kinds: Any = None
+    ) -> Profile:
+        """The gaps that this frame has now, and what a fill would leave or ignore.
+
+        It reads the frame once. Counts and patterns are exact; notes come from a sample.
+        """
+        return profile.of(self._frame, target=target, subset=subset, ignore=ignore, kinds=kinds)
 
 
 def _with_max_donors(name: str) -> Callable[..., dd.DataFrame]:

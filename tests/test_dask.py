@@ -356,6 +356,14 @@ def test_awkward_frames_fill_and_warn_as_in_pandas(name):
     assert [str(w.message) for w in on_dask] == [str(w.message) for w in on_pandas]
 
 
+@pytest.mark.parametrize("name", AWKWARD)
+def test_awkward_frames_have_the_profile_of_pandas(name):
+    frame = AWKWARD[name]
+    profile = from_parts(frame[:1], frame[:0], frame[1:]).fill.profile()
+    assert_frame_equal(profile.summary, frame.fill.profile().summary)
+    assert_frame_equal(profile.patterns, frame.fill.profile().patterns)
+
+
 def test_mistakes_are_refused_before_any_partition_is_read():
     def unread(number):
         raise AssertionError

@@ -69,6 +69,13 @@ def test_kinds_and_staying_gaps_are_those_of_the_whole_table(table, fitted):
     }
 
 
+def test_the_profile_is_that_of_the_whole_table(table):
+    profile = dd.from_pandas(table, npartitions=24).fill.profile(target="label")
+    expected = table.fill.profile(target="label")
+    pd.testing.assert_frame_equal(profile.summary, expected.summary)
+    pd.testing.assert_frame_equal(profile.patterns, expected.patterns)
+
+
 def test_rare_classes_levels_and_values_are_all_among_the_donors(fitted):
     assert fitted.table.n_rows == 1000
     assert observed(fitted, "label").value_counts().to_dict() == {"most": 987, "few": 12, "one": 1}

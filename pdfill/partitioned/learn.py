@@ -55,7 +55,7 @@ def _sample_partition(
     return draw(partition, masks, partition_info["number"])
 
 
-def _reduced(parts: list[Any], merge: Callable[..., Any]) -> Any:
+def reduced(parts: list[Any], merge: Callable[..., Any]) -> Any:
     """Merge neighbours a few at a time, so that no task holds more than a few parts."""
     merging = dask.delayed(merge, pure=False)
     while len(parts) > 1:
@@ -80,7 +80,7 @@ def fit(imputer: Imputer, frame: dd.DataFrame, max_donors: int) -> tuple[Fitted,
         meta=frame._meta,
         enforce_metadata=False,
     )
-    sample = _reduced(parts.to_delayed(), sampler.merge)
+    sample = reduced(parts.to_delayed(), sampler.merge)
     plan, values = whole_table_plan(sample, request, sampler.size)
     donors = _donors(plan, values, sample.keys, max_donors)
     with job(imputer.method, imputer.n_jobs, imputer.progress):
@@ -91,15 +91,10 @@ def fit(imputer: Imputer, frame: dd.DataFrame, max_donors: int) -> tuple[Fitted,
 
 def whole_table_plan(sample: Sample, request: Request, n_uniform: int) -> tuple[Plan, Array]:
     """The plan that the whole table would give, and the sample's encoded values."""
-    readings = {label: read(cells) for label, cells in sample.frame.items()}
-    if sample.is_whole:
-        return learn_plan(readings, sample.n_rows, request)
-    for label, reading in readings.items():
-        judged = label not in request.kinds and label not in request.targets
-        if judged and _counts_rows(reading, sample.positions):
-            renumbered = np.where(reading.missing, np.nan, np.arange(len(sample.keys)))
-            readings[label] = replace(reading, array=renumbered, family="float")
+    readings = sample_readings(sample, request)
     plan, values = learn_plan(readings, len(sample.keys), request)
+    if sample.is_whole:
+        return plan, values
     order = np.argsort(sample.keys)
     for (label, reading), n_missing in zip(readings.items(), sample.missing, strict=True):
         declared = request.subset is not None or label in request.hints or label in request.targets
@@ -115,6 +110,17 @@ def whole_table_plan(sample: Sample, request: Request, n_uniform: int) -> tuple[
             reason = f"explained by {plan.used[explanation.column].label!r}"
             plan.stays[label] = Stay(reason, asked=False, explanation=explanation)
     return plan, values
+
+
+def sample_readings(sample: Sample, request: Request) -> dict[Hashable, Reading]:
+    """The sample's columns. One that counts the table's rows is made to count the sample's."""
+    readings = {label: read(cells) for label, cells in sample.frame.items()}
+    for label, reading in readings.items():
+        judged = label not in request.kinds and label not in request.targets
+        if judged and _counts_rows(reading, sample.positions):
+            renumbered = np.where(reading.missing, np.nan, np.arange(len(sample.keys)))
+            readings[label] = replace(reading, array=renumbered, family="float")
+    return readings
 
 
 def _counts_rows(reading: Reading, positions: Array) -> bool:
