@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from .methods.rough_set import RoughSetImputer
     from .methods.simple import SimpleImputer
     from .report.audit import Audit
+    from .report.plots import plot_comparison
     from .report.profile import Profile
 
 __all__ = [
@@ -35,11 +36,13 @@ __all__ = [
     "RoughSetImputer",
     "SimpleImputer",
     "__version__",
+    "plot_comparison",
 ]
 
 # The classes need numba and scikit-learn, which take seconds to import, so they load on first use.
 _HOMES = {name: f".methods.{method}" for method, name in IMPUTERS.items()}
 _HOMES |= {"Audit": ".report.audit", "Profile": ".report.profile"}
+_HOMES["plot_comparison"] = ".report.plots"
 
 
 def __getattr__(name: str) -> Any:

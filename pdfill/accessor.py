@@ -12,6 +12,8 @@ from .errors import suggestion
 from .methods import IMPUTERS, imputer_class
 
 if TYPE_CHECKING:
+    from pandas.io.formats.style import Styler
+
     from .imputer import Imputer
     from .report.audit import Audit
     from .report.profile import Profile
@@ -25,7 +27,10 @@ def _method(name: str) -> Callable[..., Any]:
     cls = imputer_class(name)
     given = inspect.signature(cls).parameters
 
-    def fill(self: "FillMethods", /, **parameters: Any) -> Any:
+    def fill(self: "FillMethods", /, *unnamed: Any, **parameters: Any) -> Any:
+        if unnamed:
+            label = unnamed[0] if isinstance(unnamed[0], str) else "column"
+            raise TypeError(f"{name}() takes its parameters by name, as in target={label!r}.")
         for wrong in parameters.keys() - given.keys():
             raise TypeError(f"{name}() has no parameter {wrong!r}. {suggestion(wrong, given)}")
         return self._fill(cls(**parameters))
@@ -160,12 +165,28 @@ class FillAccessor(FillMethods):
 
         return Audit.of(self._frame)
 
+    def highlight(self, *, max_rows: int | None = 100) -> "Styler":
+        """This frame as a Styler, with each former gap coloured by its source.
+
+        Of a frame with more than `max_rows` rows, it shows the first that had gaps.
+        Like ``audit().mask``, it raises AuditError once rows or fills have moved.
+
+        Examples
+        --------
+        >>> styler = pd.DataFrame({"kg": [60.5, None]}).fill.simple().fill.highlight()
+        >>> "background-color" in styler.to_html()
+        True
+        """
+        from .report.highlight import highlight
+
+        return highlight(self._frame, max_rows)
+
     def profile(
         self, *, target: Any = None, subset: Any = None, ignore: Any = None, kinds: Any = None
     ) -> "Profile":
         """The gaps that this frame has now, and what a fill would leave or ignore.
 
-        The parameters are as for a fill, and the notes take them into account.
+        `target`, `subset`, `ignore` and `kinds` are as for a fill; the notes go by them.
 
         Examples
         --------

@@ -85,11 +85,11 @@ def _suspect(column: Column, reading: Reading) -> str | None:
     if isinstance(column.codec, Grades) and column.codec.n_levels > 2:
         return (
             f"taken as {column.codec.n_levels} ordered codes; "
-            f"{_kinds(column, 'nominal')} if they have no order"
+            f"{_kinds(column, 'nominal')} if unordered"
         )
     last_word = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", str(column.label))[-1:]
     if column.kind == "integer" and last_word and last_word[0].lower() in _CODE_WORDS:
-        return f"named like a code, but averaged as a number; {_kinds(column, 'nominal')} if it is"
+        return f"named like a code; {_kinds(column, 'nominal')} keeps it from being averaged"
     return None
 
 

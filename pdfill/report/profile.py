@@ -1,16 +1,20 @@
 """The gaps that a frame has now."""
 
 from collections.abc import Hashable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from ..lazy import lazy
 from ..table.request import labels_of, make_request
 from ..table.storage import objects, read
+from . import plots, render, views
 from .cells import label_index
 from .counts import GapCounts
 from .notes import Description, describe
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 MOST_PATTERNS = 1000
 
@@ -57,3 +61,13 @@ class Profile:
         lacking, rows = self.counts.commonest(MOST_PATTERNS)
         missing = objects([tuple(labels[pattern]) for pattern in lacking])
         return pd.DataFrame({"missing": missing, "rows": rows, "share": rows / max(self.n_rows, 1)})
+
+    def plot(self) -> "Figure":
+        """Where the gaps lie among the rows, and their commonest patterns. Needs matplotlib."""
+        return plots.plot_gaps(list(self.descriptions), self.counts)
+
+    def __repr__(self) -> str:
+        return render.as_text(views.of_profile(self.summary, self.counts))
+
+    def _repr_html_(self) -> str:
+        return render.as_html(views.of_profile(self.summary, self.counts))

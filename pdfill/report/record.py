@@ -20,6 +20,8 @@ FORMAT = 1
 SOURCES = ("method", "prefill", "fallback", "left")
 METHOD, PREFILL, FALLBACK, LEFT = range(4)
 
+_COPY_ON_WRITE = int(pd.__version__.partition(".")[0]) >= 3
+
 
 @dataclass
 class Gaps:
@@ -40,6 +42,25 @@ class Trail:
     gaps: dict[Hashable, Gaps]
     donor_index: pd.Index
     private_details: dict[str, Any] = field(default_factory=dict)  # those that quote values
+
+    def __post_init__(self) -> None:
+        if not _COPY_ON_WRITE:  # an edit of the result in place would reach a shallow copy too
+            self.frame = self.frame.copy()
+
+
+@dataclass(frozen=True, repr=False)
+class StoredLabel:
+    """Stands for a label that JSON cannot hold, such as a date, when no frame has it."""
+
+    text: str
+    type: str
+
+    @classmethod
+    def of(cls, label: object) -> "StoredLabel":
+        return label if isinstance(label, cls) else cls(str(label), type(label).__name__)
+
+    def __repr__(self) -> str:
+        return self.text
 
 
 class Record(str):
@@ -71,7 +92,8 @@ def to_json_value(value: Any) -> Any:
     if isinstance(value, tuple):
         return {"$tuple": [to_json_value(item) for item in value]}
     if not isinstance(value, dict):
-        return {"$label": str(value)}
+        stored = StoredLabel.of(value)
+        return {"$label": [stored.text, stored.type]}
     if all(isinstance(key, str) and not key.startswith("$") for key in value):
         return {key: to_json_value(item) for key, item in value.items()}
     return {"$pairs": [[to_json_value(key), to_json_value(item)] for key, item in value.items()]}
@@ -79,28 +101,34 @@ def to_json_value(value: Any) -> Any:
 
 def parse(text: object, labels: Iterable[Hashable] = ()) -> dict[str, Any]:
     """The record's content. Labels that JSON cannot hold are looked up among `labels`."""
-    by_text = {str(label): label for label in labels if not isinstance(label, str)}
+    known = {
+        StoredLabel.of(part): part
+        for label in labels
+        for part in (label if isinstance(label, tuple) else [label])
+        if not isinstance(part, str | int)
+    }
 
     def revive(item: dict[str, Any]) -> Any:
         if "$tuple" in item:
             return tuple(item["$tuple"])
         if "$label" in item:
-            return by_text.get(item["$label"], item["$label"])
+            stored = StoredLabel(*item["$label"])
+            return known.get(stored, float(stored.text) if stored.type == "float" else stored)
         return dict(item["$pairs"]) if "$pairs" in item else item
 
     try:
         content = json.loads(text, object_hook=revive)  # type: ignore[arg-type]
         version = content["format"]
+        if version == FORMAT:
+            return {name: content[name] for name in ("steps", "columns", "details")}
     except (TypeError, ValueError, KeyError):
         raise AuditError(
             f"attrs[{KEY!r}] is not an audit record. Remove it with df.attrs.pop({KEY!r})."
         ) from None
-    if version != FORMAT:
-        raise AuditError(
-            f"The audit record has format {version!r}, and this pdfill reads format {FORMAT}. "
-            f"Upgrade pdfill, or discard the record with df.attrs.pop({KEY!r})."
-        )
-    return dict(content)
+    raise AuditError(
+        f"The audit record has format {version!r}, and this pdfill reads format {FORMAT}. "
+        f"Upgrade pdfill, or discard the record with df.attrs.pop({KEY!r})."
+    )
 
 
 def extend(
@@ -132,11 +160,20 @@ def _after(first: dict[str, Any] | None, last: dict[str, Any]) -> dict[str, Any]
         return last
     written = first["filled"] + first["fallback"]
     # A later step that had nothing to write does not replace what the earlier one knew.
-    merged = last | first if written and not last["filled"] + last["fallback"] else first | last
+    merged = first if written and not last["filled"] + last["fallback"] else last
     return merged | {
         "missing": first["missing"],
         "filled": first["filled"] + last["filled"],
         "fallback": first["fallback"] + last["fallback"],
         "left": last["left"],
-        "reason": last["reason"] or (first["reason"] if first["fallback"] else ""),
+        "reason": _reason_after(first, last),
     }
+
+
+def _reason_after(first: dict[str, Any], last: dict[str, Any]) -> str:
+    """Why gaps are still left, and why an earlier step fell back."""
+    # A step gives the reason for its fallback last.
+    earlier = first["reason"].rpartition("; ")[2] if first["fallback"] else ""
+    if last["reason"].endswith(earlier):
+        return str(last["reason"])
+    return "; ".join(filter(None, (last["reason"], earlier)))
