@@ -7,7 +7,7 @@ import numpy as np
 from .distance import Metric, load_query
 from .donors import Cells, Donors, Votes
 from .index import Index
-from .jit import INF, Array, helper, kernel
+from .jit import INF, Array, Integer, helper, kernel
 from .search import BEFORE_RIVAL, Rule, Space, collect, new_space, search
 from .vote import UNRANKED, new_tally, vote, ways
 from .work import in_chunks
@@ -30,7 +30,7 @@ class Balls(NamedTuple):
 
 @helper
 def _find_ball(
-    index: Index, metric: Metric, rule: Rule, space: Space, centre: int, balls: Balls
+    index: Index, metric: Metric, rule: Rule, space: Space, centre: Integer, balls: Balls
 ) -> int:
     """Put a centre's ball in `space.found` and its radius in `balls`; return its size."""
     size = load_query(space.query, metric, index.features, centre, 0)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .jit import INF, ONE, ZERO, Array, inlined
+from .jit import INF, ONE, ZERO, Array, Integer, inlined
 
 WIDTH = 128  # donors in a block
 PARTIAL = -1.0
@@ -50,7 +50,7 @@ def new_query(metric: Metric) -> Query:
 
 
 @inlined
-def to_unit(metric: Metric, column: int, value: float) -> float:
+def to_unit(metric: Metric, column: Integer, value: float) -> float:
     if metric.nominal[column]:
         return value
     return (value - metric.origin[column]) * metric.scale[column]
@@ -64,7 +64,7 @@ def difference(metric: Metric, column: int, a: float, b: float) -> float:
 
 
 @inlined
-def load_query(query: Query, metric: Metric, values: Array, row: int, profile: int) -> int:
+def load_query(query: Query, metric: Metric, values: Array, row: Integer, profile: int) -> int:
     """Make `values[:, row]` the query, and return how many of its columns count."""
     size = 0
     for column in range(len(metric.scale)):

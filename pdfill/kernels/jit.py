@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+Integer = int | np.integer[Any]  # a cast in a kernel saves compiling a helper for each width
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 INF = np.float32(np.inf)
@@ -23,7 +24,7 @@ _SOURCES = crc32(b"".join(p.read_bytes() for p in sorted(Path(__file__).parent.g
 
 def _compiler(**options: Any) -> Callable[[Function], Function]:
     # Kernels never allocate, so they do without reference counts, which threads contend for.
-    options = {"nogil": True, "error_model": "numpy", "_nrt": False, "fastmath": False} | options
+    options = {"nogil": True, "error_model": "numpy", "_nrt": False, "fastmath": False, **options}
 
     def compile_lazily(function: Function) -> Function:
         function.__qualname__ += f"_{_SOURCES:08x}"

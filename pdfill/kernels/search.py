@@ -4,7 +4,7 @@ A block of donors is measured in float32. Exact search measures the few that may
 enough again in float64; approximate search visits only the blocks that the tree ranks first.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,7 +22,7 @@ from .distance import (
     widen,
 )
 from .index import Index
-from .jit import INF, Array, helper, inlined, kernel
+from .jit import INF, Array, Integer, helper, inlined, kernel
 from .tree import BRANCHES_RANKED, clear, insert, rank_blocks
 from .vote import vote
 
@@ -169,7 +169,7 @@ def search(
     gaps: Array,
     label: float,
     radius: float,
-    group: int,
+    group: Any,  # an int32
     stop: int,
 ) -> int:
     """Find donors for the loaded query among the group's positions before `stop`.
@@ -221,7 +221,9 @@ def search(
 
 
 @helper
-def collect(index: Index, rule: Rule, space: Space, n_met: int, gap: int, column: int) -> int:
+def collect(
+    index: Index, rule: Rule, space: Space, n_met: int, gap: Integer, column: Integer
+) -> int:
     """Put the donors that the last search found for a gap in `space.found`; return how many."""
     which = gap if rule.choice == EACH_GAP else 0
     count = 0

@@ -253,7 +253,7 @@ def build_tree(points: Array, offers: Array, metric: Metric, first: Array, last:
         running = np.concatenate((np.zeros((1, by_block.shape[1])), by_block)).cumsum(0)
         return running[stops] - running[starts]
 
-    offered = offers.any(2)
+    offered = np.asarray(offers.any(2))
     return Tree(
         slots,
         _level(totals, counts, offered, metric.nominal, slots),

@@ -103,8 +103,8 @@ class DcorOrder(Model):
         if not self.exact:  # a large tie is met only in part, and that part must be a fair sample
             rows = rows[np.arange(len(rows)) * _coprime_step(len(rows)) % len(rows)]
         features = known[references]
-        parts = (part[references] for part in (table.low, table.scale, table.nominal))
-        metric = Metric(*parts, np.ones((1, len(references))), np.inf)  # type: ignore[call-arg]
+        low, scale, nominal = (part[references] for part in (table.low, table.scale, table.nominal))
+        metric = Metric(low, scale, nominal, np.ones((1, len(references))), missing=np.inf)
         voted = slice(column, column + 1)
         donors = Donors(
             features,
