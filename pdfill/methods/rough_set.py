@@ -11,11 +11,12 @@ from ..kernels.distance import Metric
 from ..kernels.donors import Cells, Donors, Votes
 from ..kernels.groups import group_deviations
 from ..kernels.jit import Array
+from ..kernels.references import distinct_keys
 from ..kernels.search import ANY_GAP, Rule
 from ..kernels.vote import UNANIMOUS
 from ..lazy import lazy
 from ..table.arrays import Model, Table
-from .classwise import Classwise
+from .classwise import Ask, Classwise
 
 
 @parameters
@@ -136,9 +137,34 @@ class Rshismia(RoughSet):
         return donors.vote(values, cells, rule, groups=groups, profiles=groups)
 
 
+class Confirmed(Classwise):
+    """Checks approximate answers against every donor, since one missed row can break unanimity."""
+
+    @lazy
+    def thorough(self) -> Classwise:
+        return Classwise(self.table, self.values, self.metric, exact=True)
+
+    def vote(self, values: Array, cells: Cells, classes: Array | None, ask: Ask) -> Votes:
+        votes = super().vote(values, cells, classes, ask)
+        answered = ~np.isnan(votes.value)
+        if answered.any():
+            rows, columns = cells.where(answered)
+            labels = np.full(len(rows), -1) if classes is None else classes[rows]
+            # Rows that agree are often copies, so each distinct question is asked once.
+            keys, key_of = distinct_keys(np.vstack((values[:, rows], columns, labels)))
+            columns, labels = keys[-2:].astype(np.int32)
+            asked = Cells(np.arange(len(columns), dtype=np.int32), columns)
+            votes.put(answered, self.thorough.vote(keys[:-2], asked, labels, ask).where(key_of))
+        return votes
+
+
 @dataclass
 class Roustida(RoughSet):
     """Indiscernible rows are those at distance 0 when a missing value differs from nothing."""
+
+    def _donors(self, values: Array, n_queries: float = np.inf) -> Classwise:
+        kind = Classwise if self.exact else Confirmed
+        return kind(self.table, values, self.metric, self.exact, n_queries)
 
     def metric(self, by_class: bool) -> Metric:
         return self.table.metric(missing=0.0)
