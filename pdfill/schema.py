@@ -11,7 +11,7 @@ import pandera.pandas as pa
 from .errors import FillError, listing
 from .table.kinds import Hint
 from .table.plan import survey
-from .table.storage import NUMBERS, read
+from .table.storage import NUMBERS, Reading, read
 from .table.write import holds_gaps, lossless, same_dtype, set_column
 
 # A check is known by its name and its statistics together, since users can rename either sort.
@@ -38,6 +38,39 @@ def _only_lists_values(check: pa.Check) -> bool:
     return statistic in (check.statistics or {}) and not check.raise_warning
 
 
+def _of_cells(check: pa.Check) -> pa.Check:
+    """The check, for a column with gaps: a verdict on the whole column waits for the output."""
+    check.ignore_na = True
+    if check.statistics or check.element_wise:
+        return check
+
+    def verdicts(series: pd.Series) -> Any:
+        output = check(series).check_output
+        return output if isinstance(output, pd.Series) else True
+
+    return pa.Check(verdicts, name=check.name, error=check.error)
+
+
+def _coerced(label: Hashable, values: Any, dtype: Any) -> Any:
+    observed = pd.Series(values, dtype=values.dtype).to_frame(str(label))
+    schema = pa.DataFrameSchema({str(label): pa.Column(dtype, coerce=True)})
+    return _validate(schema, observed).iloc[:, 0].array
+
+
+def _whole(label: Hashable, reading: Reading, dtype: Any, *, coerce: bool) -> Any:
+    """The observed values as nullable integers or booleans. pandera would cast with loss."""
+    present = reading.present
+    if coerce and reading.family == "text" and dtype.kind != "b":
+        present = _coerced(label, present, f"{dtype.kind}8")
+    values = lossless(present, dtype)
+    if values is None:
+        raise FillError(
+            f"The schema declares column {label!r} as {dtype}, which cannot hold its observed "
+            f"{reading.dtype} values unchanged. Declare a wider dtype, or convert them first."
+        )
+    return values if holds_gaps(dtype) else pd.array(np.asarray(values))
+
+
 class Contract:
     """A user's schema, for one frame. `absent` columns are not required of it."""
 
@@ -57,8 +90,10 @@ class Contract:
         self.schema = copy.deepcopy(schema)  # a model's schema is cached and shared
         for label in absent or ():
             self.schema.columns.pop(label, None)
+        self._whole_dtypes: dict[Hashable, Any] = {}  # held as nullable until the output
 
     def _declared(self, frame: pd.DataFrame) -> Iterator[tuple[Hashable, pa.Column]]:
+        met = set()
         for key, column in self.schema.columns.items():
             if not column.regex:
                 labels = [key] if key in frame.columns else []
@@ -67,8 +102,10 @@ class Contract:
                     labels = list(column.get_regex_columns(frame))
                 except pa.errors.SchemaError:  # nothing matches; validation says if it must
                     labels = []
-            for label in labels:
-                yield label, column
+            met.update(labels)
+            yield from ((label, column) for label in labels)
+        if self.schema.dtype and (self.schema.coerce or not self.schema.columns):
+            yield from ((label, pa.Column()) for label in frame.columns if label not in met)
 
     def _dtype(self, column: pa.Column) -> Any:
         declared = self.schema.dtype or column.dtype
@@ -78,56 +115,61 @@ class Contract:
         return bool(column.coerce or self.schema.coerce)
 
     def check_input(self, frame: pd.DataFrame) -> pd.DataFrame:
-        """The frame after the schema's parsers, with its observed values checked."""
+        """The frame after the schema's parsers and coercions, with its observed values checked."""
+        frame = self._parsed(frame.copy())
+        retyped = {
+            column.name
+            for label, column in list(self._declared(frame))
+            if self._retype(frame, label, column)
+        }
         relaxed = copy.deepcopy(self.schema)
-        if relaxed.parsers:  # they may make the columns that the rest looks at
-            frame = _validate(pa.DataFrameSchema(parsers=relaxed.parsers), frame.copy())
-        frame = self._convert_text(frame)
         relaxed.parsers, relaxed.checks, relaxed.unique = [], [], None
         relaxed.dtype, relaxed.coerce = None, False
         if relaxed.index is not None and self.schema.coerce:
             relaxed.index.coerce = True
-        added = [key for key in relaxed.columns if relaxed.add_missing_columns and key not in frame]
         for key, column in relaxed.columns.items():
-            if key in added:
+            if relaxed.add_missing_columns and not column.regex and key not in frame:
                 continue
-            if self._coerces(self.schema.columns[key]) or _numpy_kind(self._dtype(column)) in "iub":
-                column.dtype = None  # gaps change such dtypes; the output is held to them
+            column.dtype = None if key in retyped else self.schema.dtype or column.dtype
             column.nullable, column.unique, column.default, column.coerce = True, False, None, False
-            for check in column.checks:
-                check.ignore_na = True
-        frame = _validate(relaxed, frame)
-        for label, column in self._declared(frame):
-            self._refuse_lossy_cast(label, column, frame[label])
-        return frame
+            column.parsers = []
+            hard = [check for check in column.checks if not (check.raise_warning or check.groupby)]
+            column.checks = list(map(_of_cells, hard))
+        return _validate(relaxed, frame)
 
-    def _convert_text(self, frame: pd.DataFrame) -> pd.DataFrame:
-        """Coerce the observed text that the schema declares to be numbers or times."""
+    def _parsed(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """In pandera's order: the frame's parsers, coercion, then each column's parsers."""
+        if self.schema.parsers:
+            frame = _validate(pa.DataFrameSchema(parsers=self.schema.parsers), frame)
         for label, column in list(self._declared(frame)):
-            kind = _numpy_kind(self._dtype(column))
-            if not self._coerces(column) or column.parsers or kind not in "iufMm":
-                continue
-            reading = read(frame[label])
-            if reading.family == "text":
-                observed = pd.DataFrame({"": pd.Series(reading.present, dtype=object)})
-                declared = pa.Column(self.schema.dtype or column.dtype, coerce=True)
-                values = pa.DataFrameSchema({"": declared}, name=str(label)).validate(observed)[""]
-                values = values.convert_dtypes() if kind in "iu" else values
-                source = np.where(reading.missing, -1, np.cumsum(~reading.missing) - 1)
-                frame = frame.copy()
-                taken = values.array.take(source, allow_fill=True)
-                set_column(frame, frame.columns.get_loc(label), taken, values.dtype)
+            if column.parsers and self._coerces(column):
+                self._retype(frame, label, column)
+            for parser in column.parsers:
+                frame[label] = parser(frame[label]).parser_output
         return frame
 
-    def _refuse_lossy_cast(self, label: Hashable, column: pa.Column, series: pd.Series) -> None:
-        dtype = self._dtype(column)
-        if _numpy_kind(dtype) not in "iub" or same_dtype(series.dtype, dtype):
-            return
-        if lossless(read(series).present, dtype) is None:
-            raise FillError(
-                f"The schema declares column {label!r} as {dtype}, which cannot hold its observed "
-                f"{series.dtype} values unchanged. Declare a wider dtype, or convert them first."
-            )
+    def _retype(self, frame: pd.DataFrame, label: Hashable, column: pa.Column) -> bool:
+        """Give the observed cells their declared dtype, if it is coerced or if gaps hid it."""
+        reading, dtype, coerce = read(frame[label]), self._dtype(column), self._coerces(column)
+        whole = _numpy_kind(dtype) in "iub"
+        converts = coerce or (whole and _numpy_kind(reading.dtype) not in "iub")
+        converts |= bool(len(frame) and reading.missing.all())
+        converts &= dtype is not None and not same_dtype(reading.dtype, dtype)
+        if whole:
+            self._whole_dtypes[label] = dtype if converts else reading.dtype
+        if converts and whole:
+            values = _whole(label, reading, dtype, coerce=coerce)
+        elif converts:
+            values = _coerced(label, reading.present, self.schema.dtype or column.dtype)
+        elif reading.family == "float" and (reading.missing != pd.isna(frame[label].array)).any():
+            values = reading.present  # pandera would take a NaN beside NA for a value
+        else:
+            return False
+        source = np.where(reading.missing, -1, np.cumsum(~reading.missing) - 1)
+        values = pd.Series(values, dtype=values.dtype)
+        taken = values.array.take(source, allow_fill=True)
+        set_column(frame, frame.columns.get_loc(label), taken, values.dtype)
+        return converts
 
     def hints(self, frame: pd.DataFrame) -> dict[Hashable, Hint]:
         hints = {}
@@ -175,10 +217,8 @@ class Contract:
 
     def check_output(self, result: pd.DataFrame) -> pd.DataFrame:
         """Validate and coerce the filled frame by the schema as written, less its parsers."""
-        for label, column in list(self._declared(result)):
-            dtype = self._dtype(column)
-            # Gaps made whole numbers floats, and booleans objects.
-            if _numpy_kind(dtype) in "iub" and _numpy_kind(result[label].dtype) not in "iub":
+        for label, dtype in self._whole_dtypes.items():
+            if not same_dtype(result[label].dtype, dtype):
                 set_column(
                     result, result.columns.get_loc(label), result[label].astype(dtype), dtype
                 )
@@ -198,15 +238,20 @@ def infer_schema(frame: pd.DataFrame) -> pa.DataFrameSchema:
         reading, checks = readings[label], []
         present = pd.Series(reading.present, dtype=reading.array.dtype)
         if column.kind in ("ordinal", "nominal") and reading.family != "bool":
-            checks = [pa.Check.isin(present.drop_duplicates().tolist())]
+            checks = [pa.Check.isin(_literals(present.drop_duplicates().tolist(), reading))]
         elif column.codec and column.kind in ("numeric", "integer"):
-            low, high = present.min(), present.max()
-            if reading.family in NUMBERS and isinstance(low, np.generic):
-                low, high = low.item(), high.item()
+            low, high = _literals([present.min(), present.max()], reading)
             checks = [pa.Check.ge(low), pa.Check.le(high)]
         nullable = label in plan.stays and bool(reading.missing.any())
         columns[label] = pa.Column(_declarable(frame[label]), checks, nullable=nullable)
     return pa.DataFrameSchema(columns)
+
+
+def _literals(values: list[Any], reading: Reading) -> list[Any]:
+    if reading.dtype == "uint64[pyarrow]":  # Arrow would take Python's integers for int64
+        return list(map(np.uint64, values))
+    plain = reading.family in NUMBERS
+    return [value.item() if plain and isinstance(value, np.generic) else value for value in values]
 
 
 def _declarable(series: pd.Series) -> Any:
