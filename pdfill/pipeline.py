@@ -29,6 +29,7 @@ BY_LEAVE = "named in leave"
 NO_ANSWER = "the method had no answer"
 LARGE_BATCH = 100
 TARGET_NEIGHBOURS = 10
+FARTHEST = 1e6  # in a column's fitted ranges
 
 
 @dataclass
@@ -101,9 +102,13 @@ class Fitted:
         readings = {key: value for key, value in given.readings.items() if key not in unread}
         values = self.plan.encode(readings, len(given.frame))
         jobs = self._jobs(given, values, leave, new_rows=True)
+        notes = self.plan.notes_on_new(readings, values)
+        if self.table.n_rows:
+            np.maximum(values, self._reach[0], out=values)
+            np.minimum(values, self._reach[1], out=values)
         table, rows = self.plan.table(values)
         outcome = self._fill(given, jobs, table, rows, lambda: self.model.fill_new(table), fallback)
-        outcome.notes = self.plan.notes_on_new(readings, values)
+        outcome.notes = notes
         if len(given.frame) > LARGE_BATCH:
             for label, job in jobs.items():
                 lost = np.count_nonzero(job.wanted) / len(given.frame)
@@ -160,6 +165,13 @@ class Fitted:
         if not (classes and classes.cut and targets[0].codec):
             return {}
         return {"cut": targets[0].codec.decode(classes.marks[:-1]).tolist()}
+
+    @lazy
+    def _reach(self) -> tuple[Array, Array]:
+        """By column, the bounds past which a new value counts as no farther, lest it overflow."""
+        table = self.table
+        margin = FARTHEST * np.where(table.varies, table.high - table.low, 1)
+        return (table.low - margin)[:, None], (table.high + margin)[:, None]
 
     @lazy
     def _positions(self) -> dict[Hashable, int]:

@@ -4,6 +4,7 @@ A codec is learned from the fitted column. It matches new rows by value, whateve
 """
 
 from abc import ABC, abstractmethod
+from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, Context, Decimal, localcontext
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,8 @@ from .storage import LABELS, NUMBERS, Reading
 from .text import is_placeholder
 
 EXACT = 2.0**53  # float64 holds every whole number below this
+_UNROUNDED = Context(prec=MAX_PREC, Emin=MIN_EMIN, Emax=MAX_EMAX)
+_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 
 
 class Mismatch(Exception):
@@ -24,6 +27,7 @@ class Mismatch(Exception):
 class Codec(ABC):
     n_levels = 0
     whole = False
+    rounded = False  # whether fills are made whole, where the dtype could hold fractions
 
     @abstractmethod
     def encode(self, reading: Reading) -> Array:
@@ -77,6 +81,10 @@ class Floats(Codec):
         # A power of two changes no digit, and keeps squares finite.
         extreme = size > 1e100 or 0 < size < 1e-100
         self.exponent = int(np.frexp(size)[1]) if extreme else 0
+        self.originals = None
+        if reading.array.dtype == object and size == size:  # may mix in integers and Decimals
+            usable = ~np.isnan(numbers)
+            self.originals = _Originals(self.encode(reading)[usable], reading.array[usable])
 
     def encode(self, reading: Reading) -> Array:
         numbers = _finite_floats(reading)
@@ -85,30 +93,48 @@ class Floats(Codec):
                 numbers = np.ldexp(numbers, -self.exponent).clip(-1e100, 1e100)
         return numbers - self.origin if self.origin else numbers
 
-    def numbers(self, encoded: Array) -> Array:
-        numbers = np.ldexp(encoded, self.exponent) if self.exponent else encoded
-        return (np.rint(numbers) if self.rounded else numbers) + self.origin
-
     def decode(self, encoded: Array) -> Any:
+        numbers = np.ldexp(encoded, self.exponent) if self.exponent else encoded
+        numbers = (np.rint(numbers) if self.rounded else numbers) + self.origin
+        if self.originals:
+            return self.originals.restore(encoded, numbers)
         numpy_dtype = getattr(self.dtype, "numpy_dtype", np.float64)
-        return storage.as_dtype(self.numbers(encoded).astype(numpy_dtype, copy=False), self.dtype)
+        return storage.as_dtype(numbers.astype(numpy_dtype, copy=False), self.dtype)
 
 
-class Decimals(Floats):
-    """Decimals, and Python integers too large for int64."""
+class Decimals(Codec):
+    """Decimals, and Python integers too large for int64, counted exactly from the least."""
 
     def __init__(self, reading: Reading) -> None:
-        super().__init__(reading)
-        self.places = storage.decimal_places(reading)
+        finite = [n for n in pd.unique(storage.decimals(reading)) if n.is_finite()] or [Decimal()]
+        self.dtype, self.origin, self.top = reading.dtype, min(finite), max(finite)
+        self.whole = self.rounded = all(n == n.to_integral_value() for n in finite)
+        self.grid = Decimal((0, (1,), min(0, *(int(n.as_tuple().exponent) for n in finite))))
+        self.as_int = isinstance(reading.present[0], int) and self.grid == 1
+        size = _UNROUNDED.subtract(self.top, self.origin).adjusted()
+        self.exponent = size if abs(size) > 100 else 0  # keeps squares finite
         encoded = self.encode(reading)
         usable = ~np.isnan(encoded)
         self.originals = _Originals(encoded[usable], np.asarray(reading.array, object)[usable])
 
+    def encode(self, reading: Reading) -> Array:
+        if reading.family not in NUMBERS:
+            raise Mismatch
+        with localcontext(_UNROUNDED):
+            ahead = (storage.decimals(reading) - self.origin) * Decimal(1).scaleb(-self.exponent)
+        numbers = ahead.astype(np.float64)
+        return _spread(reading, np.where(np.isinf(numbers), np.nan, numbers))
+
     def decode(self, encoded: Array) -> Any:
-        values = storage.to_decimals(self.numbers(encoded), self.places)
-        if isinstance(self.originals.originals[0], int):
-            values = storage.objects([int(value) for value in values])
-        return storage.as_dtype(self.originals.restore(encoded, values), self.dtype)
+        codes, distinct = pd.factorize(encoded)
+        values = storage.objects([self._value(number) for number in distinct.tolist()])
+        return storage.as_dtype(self.originals.restore(encoded, values[codes]), self.dtype)
+
+    def _value(self, encoded: float) -> Decimal | int:
+        with localcontext(_UNROUNDED):
+            value = min(self.origin + Decimal(encoded).scaleb(self.exponent), self.top)
+            value = (value.to_integral_value() if self.rounded else value).quantize(self.grid)
+        return int(value) if self.as_int else value
 
 
 class Ticks(Codec):
@@ -156,9 +182,10 @@ class Times(Ticks):
         index = storage.times(reading)
         self.dtype, self.family, self.index_dtype = reading.dtype, reading.family, index.dtype
         self.zone, self.day = getattr(index, "tz", None), 0
+        self.as_python = storage.holds_python_times(reading)
         if self.family != "period":
             # Whole days are days on the wall clock, which daylight saving does not move.
-            day = int(np.timedelta64(1, "D") / np.timedelta64(1, index.unit))
+            day = 86_400 * _PER_SECOND[index.unit]
             wall = index.tz_localize(None) if self.zone else index
             self.unit, self.day = index.unit, 0 if (wall.asi8 % day).any() else day
         self.learn(self._ticks_of(index), self.day or 1)
@@ -166,7 +193,14 @@ class Times(Ticks):
     def _ticks_of(self, index: pd.Index) -> Array:
         if self.zone:
             index = index.tz_convert(self.zone).tz_localize(None) if self.day else index
-        return np.asarray((index if self.family == "period" else index.as_unit(self.unit)).asi8)
+        ticks = np.asarray(index.asi8)
+        if self.family == "period" or index.unit == self.unit:
+            return ticks
+        given, fitted = _PER_SECOND[index.unit], _PER_SECOND[self.unit]
+        if given > fitted:
+            return ticks // (given // fitted)
+        most = (2**63 - 1) // (fitted // given)  # what the finer unit can hold
+        return ticks.clip(-most, most) * (fitted // given)
 
     def encode(self, reading: Reading) -> Array:
         if reading.family != self.family and {reading.family, self.family} != {"date", "datetime"}:
@@ -191,7 +225,11 @@ class Times(Ticks):
             index = index.tz_localize(self.zone, ambiguous=earlier, nonexistent="shift_forward")
         elif self.zone:
             index = index.tz_localize("UTC").tz_convert(self.zone)
-        return storage.as_dtype(index.date if self.family == "date" else index.array, self.dtype)
+        if self.family == "date":
+            return storage.as_dtype(index.date, self.dtype)
+        if self.as_python:
+            return index.to_pytimedelta() if self.family == "timedelta" else index.to_pydatetime()
+        return storage.as_dtype(index.array, self.dtype)
 
 
 def quantity_codec(reading: Reading) -> Codec:
@@ -219,10 +257,9 @@ class Grades(Codec):
         return self.grade(self.quantity.encode(reading))
 
     def grade(self, encoded: Array) -> Array:
-        if self.ordered:  # a value that was not fitted lies between its neighbours
-            return np.where(
-                np.isnan(encoded), np.nan, np.interp(encoded, self.ascending, self.codes)
-            )
+        if self.ordered:  # a value that was not fitted lies between its neighbours, or just beyond
+            ranks = np.interp(encoded, self.ascending, self.codes, -0.25, self.n_levels - 0.75)
+            return np.where(np.isnan(encoded), np.nan, ranks)
         place = np.searchsorted(self.ascending, encoded).clip(max=self.n_levels - 1)
         codes = np.where(self.ascending[place] == encoded, self.codes[place], self.n_levels)
         return np.where(np.isnan(encoded), np.nan, codes)
@@ -236,6 +273,10 @@ def factorize(reading: Reading) -> tuple[Array, Any]:
     array = reading.array
     if isinstance(array.dtype, pd.ArrowDtype) and reading.family == "category":
         array = np.asarray(array.to_numpy(object, na_value=None))
+    if isinstance(array, np.ndarray) and array.dtype == object and not reading.missing.any():
+        # With no gap among them, pandas 2 would compare strings only up to a NUL character.
+        codes, distinct = pd.factorize(np.append(array, np.array([None])))
+        return codes[:-1], distinct
     codes, distinct = pd.factorize(array)
     return codes, distinct
 
@@ -248,6 +289,7 @@ class Labels(Codec):
     ) -> None:
         self.dtype, self.ordered = reading.dtype, order is not None
         self.text = all(isinstance(level, str) for level in distinct)
+        self.takes_text = reading.family == "text" or any(isinstance(v, str) for v in distinct)
         if order is None:
             order = [distinct[i] for i in _commonest_first(codes, len(distinct))]
         self.levels = [level for level in order if not is_placeholder(level)]
@@ -256,10 +298,15 @@ class Labels(Codec):
         self.typed_levels = storage.as_dtype(storage.objects(self.levels), self.dtype)
 
     def encode(self, reading: Reading) -> Array:
-        if reading.family is None or (self.text and reading.family not in LABELS):
+        if self.text and reading.family not in LABELS:
             raise Mismatch
-        codes, distinct = factorize(reading)
-        return self.recode(codes, distinct.tolist())
+        if reading.family is None and pd.api.types.infer_dtype(reading.present) != "interval":
+            raise Mismatch
+        codes, values = factorize(reading)
+        distinct = values.tolist()
+        if not self.takes_text and any(type(v) is str and not is_placeholder(v) for v in distinct):
+            raise Mismatch
+        return self.recode(codes, distinct)
 
     def recode(self, codes: Array, distinct: list[Any]) -> Array:
         unknown = np.nan if self.ordered else self.n_levels

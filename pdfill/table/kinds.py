@@ -10,8 +10,8 @@ import pandas as pd
 from ..errors import FillError
 from ..kernels.jit import Array
 from . import text
-from .codecs import Codec, Floats, Grades, Labels, factorize, quantity_codec
-from .storage import LABELS, TIMES, Reading
+from .codecs import Codec, Grades, Labels, factorize, quantity_codec
+from .storage import LABELS, NUMBERS, TIMES, Reading
 
 KINDS = ("numeric", "integer", "ordinal", "nominal")
 IGNORED = "ignored"
@@ -19,6 +19,7 @@ IGNORED = "ignored"
 MOST_CODES = 10
 CELLS_PER_CODE = 3
 MOST_TEXT_LEVELS = 200
+HEADING_ROWS = 6
 SMALL_FRAME = 20  # rows or levels; too few to judge a column by
 
 # Reasons reach files, so none of them holds a cell's value.
@@ -91,7 +92,7 @@ def _learn_labels(
     codes, values = factorize(reading)
     if reading.family == "text" and kind is None and hint.kind is None and not hint.listed:
         sample = values[: text.ENOUGH].tolist()
-        if note := text.numbers_as_text_note(sample):
+        if note := _heading_note(codes, sample) or text.numbers_as_text_note(sample):
             column.reason, column.disguise = NUMBERS_AS_TEXT, note
             return None
         n_levels = len(values) - sum(map(text.is_placeholder, sample))
@@ -106,6 +107,15 @@ def _learn_labels(
     column.codec = codec = Labels(reading, codes, distinct, order)
     column.disguise, column.spelling = text.placeholder_note(distinct), text.spelling_note(distinct)
     return codec.recode(codes, distinct)
+
+
+def _heading_note(codes: Array, distinct: list[Any]) -> str | None:
+    """Codes count up in order of appearance, so a heading has the first, and no later cell does."""
+    if len(codes) < 2 * HEADING_ROWS:
+        return None
+    later = codes[HEADING_ROWS:]
+    n_top = int(later[later >= 0].min(initial=codes[:HEADING_ROWS].max() + 1))
+    return text.heading_note(distinct[:n_top], distinct[n_top:]) if n_top else None
 
 
 def _level_order(
@@ -156,8 +166,7 @@ def _learn_quantity(
     if column.kind in ("ordinal", "nominal"):
         column.codec = grades = Grades(codec, encoded, ordered=column.kind == "ordinal")
         return grades.grade(encoded) if grades.n_levels else encoded
-    if isinstance(codec, Floats):
-        codec.rounded = column.kind == "integer" or hint.kind == "integer"
+    codec.rounded = column.kind == "integer" or hint.kind == "integer"
     if hint.listed:
         column.allowed = np.unique(encoded[~np.isnan(encoded)])
     column.codec = codec
@@ -170,6 +179,17 @@ def _holds_codes(encoded: Array) -> bool:
     observed = encoded[~np.isnan(encoded)]
     n_distinct = len(pd.unique(observed))
     return n_distinct <= MOST_CODES and len(observed) >= CELLS_PER_CODE * n_distinct
+
+
+def surely_usable(reading: Reading) -> bool:
+    """Whether the first few cells rule out every reason to ignore the column."""
+    rows = np.flatnonzero(~reading.missing[:64])
+    if reading.family in (None, "text") or not len(rows):
+        return False
+    if reading.family not in NUMBERS:
+        return True
+    starts = np.asarray(reading.array[rows], np.float64) - rows
+    return bool(np.isfinite(starts).any() and not (starts[0] in (0, 1) and np.ptp(starts) == 0))
 
 
 def _counts_rows(codec: Codec, encoded: Array) -> bool:

@@ -13,7 +13,8 @@ from . import text
 from .arrays import Table
 from .classes import Classes
 from .codecs import Labels, Mismatch, factorize
-from .kinds import SMALL_FRAME, Column, Hint, learn_column
+from .kinds import SMALL_FRAME, Column, Hint, learn_column, surely_usable
+from .layout import layout_notes
 from .request import Request, labels_of, make_request
 from .staying import MOSTLY_EMPTY, Explanation, explain
 from .storage import Reading, read
@@ -42,6 +43,7 @@ class Plan:
     n_labels: int
     stays: dict[Hashable, Stay] = field(default_factory=dict)
     classes: Classes | None = None
+    layout: dict[Hashable, str] = field(default_factory=dict)  # signs of a misread file
 
     @property
     def targets(self) -> list[Column]:
@@ -81,7 +83,8 @@ class Plan:
         """Suspect text in the fitted frame. Spellings matter only if there is a gap to fill."""
         notes = {}
         for label, column in self.columns.items():
-            if found := list(filter(None, (column.disguise, has_gaps and column.spelling))):
+            spelling = column.spelling if has_gaps else None
+            if found := list(filter(None, (self.layout.get(label), column.disguise, spelling))):
                 notes[label] = ". It also ".join(found)
         return notes
 
@@ -115,34 +118,44 @@ def learn_plan(
 ) -> tuple[Plan, Array]:
     """The plan, and the encoded values of the columns that it uses."""
     skipped = {*request.ignore, *request.targets}
-    order = [label for label in readings if label not in skipped] + request.targets
-    values = np.empty((min(len(order), MOST_COLUMNS), n_rows))
+    features = [label for label in readings if label not in skipped]
+    room = MOST_COLUMNS - len(request.targets)
+    if len(features) > room and sum(surely_usable(readings[label]) for label in features) > room:
+        raise too_many_columns(len(features) + len(request.targets))
     columns = {
         label: Column(label, reading.dtype, reading.family, reason=IN_IGNORE)
         for label, reading in readings.items()
     }
-    used: list[Column] = []
-    for label in order:
-        is_target = label in request.targets
+
+    def learn(label: Hashable, *, is_target: bool) -> Array | None:
         hint, kind = request.hints.get(label, Hint()), request.kinds.get(label)
         column, encoded = learn_column(label, readings[label], kind, hint, is_target=is_target)
         columns[label] = column
-        if encoded is not None:
-            if len(used) == MOST_COLUMNS:
-                raise too_many_columns(len(order))
-            values[len(used)] = encoded
-            used.append(column)
-        elif is_target and n_rows:
+        if encoded is None and is_target and n_rows:
             raise FillError(
                 f"target {label!r} cannot guide a fill: {column.reason}. "
                 + (f"It {column.disguise}. " if column.disguise else "")
                 + "Choose another column, or give this one a kind with kinds=."
             )
+        return encoded
+
+    targets = {label: learn(label, is_target=True) for label in request.targets}
+    values = np.empty((min(len(features) + len(targets), MOST_COLUMNS), n_rows))
+    used: list[Column] = []
+    for label in (*features, *targets):
+        encoded = targets[label] if label in targets else learn(label, is_target=False)
+        if encoded is not None:
+            if len(used) == MOST_COLUMNS:
+                raise too_many_columns(len(features) + len(targets))
+            values[len(used)] = encoded
+            used.append(columns[label])
     values = values[: len(used)]
-    plan = Plan(columns, used, len(request.targets) if n_rows else 0)
+    plan = Plan(columns, used, len(targets) if n_rows else 0)
     if plan.n_labels == 1:
         plan.classes = Classes.learn(used[-1], values[-1])
-    _settle_stays(plan, readings, values, request)
+    n_records = _rows_before_blank_tail(readings, n_rows)
+    _settle_stays(plan, readings, values, request, n_records)
+    plan.layout = layout_notes(columns, readings, n_records)
     return plan, values
 
 
@@ -161,9 +174,8 @@ def too_many_columns(count: int) -> FillError:
 
 
 def _settle_stays(
-    plan: Plan, readings: dict[Hashable, Reading], values: Array, request: Request
+    plan: Plan, readings: dict[Hashable, Reading], values: Array, request: Request, n_records: int
 ) -> None:
-    n_records = _rows_before_blank_tail(readings, values.shape[1])
     subset = None if request.subset is None else set(request.subset)
     for label, column in plan.columns.items():
         hint, missing = request.hints.get(label), readings[label].missing[:n_records]

@@ -28,7 +28,19 @@ def labels_of(frame: pd.DataFrame) -> list[Hashable]:
             f"The frame has more than one column labelled {listing(repeated)}. "
             "Rename or drop the repeats."
         )
-    return list(frame.columns.tolist())
+    labels = list(frame.columns.tolist())
+    if unnamed := [label for label in labels if type(label) is not str and _has_nan(label)]:
+        raise FillError(
+            f"The frame has a column labelled {listing(unnamed)}, and NaN equals no label, not "
+            "even itself. Rename that column."
+        )
+    return labels
+
+
+def _has_nan(label: Hashable) -> bool:
+    if isinstance(label, tuple):
+        return any(map(_has_nan, label))
+    return isinstance(label, float) and label != label
 
 
 def named_columns(parameter: str, names: Any, labels: list[Hashable]) -> list[Hashable]:

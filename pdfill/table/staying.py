@@ -8,6 +8,7 @@ import pandas as pd
 
 from ..errors import FillError, suggestion
 from ..kernels.jit import Array
+from .storage import objects
 
 MOSTLY_EMPTY = "more than half empty"
 
@@ -43,7 +44,7 @@ def explain(values: Array, gaps: Array, observed: Array) -> Explanation | None:
     best, most = None, SHARE_OF_GAPS * len(gaps) - 1e-9
     for column in np.flatnonzero(likely):
         holds = values[column] == common[column]
-        n_explained = np.count_nonzero(holds[gaps])
+        n_explained = int(np.count_nonzero(holds[gaps]))
         if n_explained > most and holds[observed].mean() <= SHARE_OF_OBSERVED:
             best, most = Explanation(int(column), float(common[column, 0])), n_explained
     return best
@@ -80,10 +81,12 @@ def _row_mask(mask: Any, frame: pd.DataFrame, name: str, new_rows: bool) -> Arra
         if not (mask.index.is_unique and frame.index.isin(mask.index).all()):
             raise FillError(f"{name} has an index that does not match the frame's. {remedy}")
         mask = mask.reindex(frame.index)
+    if isinstance(mask, list | tuple):
+        mask = objects(mask)
     if np.ndim(mask) != 1 or len(mask) != len(frame):
         raise FillError(
-            f"{name} needs one True or False for each of the {len(frame):,} rows, but is a "
-            f"{type(mask).__name__} of shape {np.shape(mask)}. {remedy}"
+            f"{name} needs one True or False for each of the {len(frame):,} rows, but has "
+            f"shape {np.shape(mask)}. {remedy}"
         )
     mask = pd.Series(mask)
     if len(mask) and pd.api.types.infer_dtype(mask) != "boolean":

@@ -2,12 +2,13 @@
 
 import datetime as dt
 from dataclasses import dataclass
-from decimal import Context, Decimal
+from decimal import Decimal, InvalidOperation
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from ..errors import FillError
 from ..kernels.jit import Array
 
 NUMBERS = ("float", "int", "decimal")
@@ -74,7 +75,13 @@ def read(series: pd.Series) -> Reading:
             return Reading(array, dtype, "float", np.isnan(array))
     else:
         array = series.array
-    reading = Reading(array, dtype, None, np.asarray(pd.isna(array)))
+    try:
+        reading = Reading(array, dtype, None, np.asarray(pd.isna(array)))
+    except InvalidOperation:
+        raise FillError(
+            f"Column {series.name!r} holds Decimal('sNaN'), which pandas cannot tell from a "
+            "value. Replace it with None."
+        ) from None
     reading.family = _family(reading)
     if reading.family == "float":  # nullable and Arrow floats can hold a NaN beside NA
         reading.missing = np.isnan(floats(reading))
@@ -108,7 +115,9 @@ def _object_family(present: Array) -> str | None:
         if inferred == "date" and any(issubclass(t, dt.datetime) for t in types):
             return "datetime"
         if types <= {int, float, Decimal}:
-            return "float"
+            return "float" if float in types else "decimal"
+        if types == {pd.Period}:  # of several frequencies
+            return None
     if inferred == "integer" and not -(2**63) <= min(present) <= max(present) < 2**63:
         return "decimal" if max(map(abs, present)) < 1e300 else None
     if inferred == "datetime" and len({value.tzinfo is None for value in present}) > 1:
@@ -142,27 +151,33 @@ def times(reading: Reading) -> pd.Index:
         return pd.DatetimeIndex(np.asarray(present, object).astype("datetime64[D]").astype("M8[s]"))
     if isinstance(dtype, pd.ArrowDtype):
         return pd.Index(present.__arrow_array__().to_pandas())
+    zone = getattr(present[0], "tzinfo", None) if isinstance(present, np.ndarray) else None
+    if holds_python_times(reading):  # in microseconds, since pandas 2 would overflow nanoseconds
+        if reading.family == "timedelta":
+            return pd.Index(present.astype("m8[us]"))
+        if zone is None:
+            return pd.Index(present.astype("M8[us]"))
+        since = (present - dt.datetime(1970, 1, 1, tzinfo=dt.UTC)).astype("m8[us]")
+        return pd.Index(since.view("M8[us]")).tz_localize("UTC").tz_convert(zone)
     if reading.family == "timedelta":
         return pd.TimedeltaIndex(present)
-    zone = getattr(present[0], "tzinfo", None) if isinstance(present, np.ndarray) else None
     if zone is not None:  # objects may mix zones
         return pd.to_datetime(present, utc=True).tz_convert(zone)
     return pd.DatetimeIndex(present)
 
 
-def decimal_places(reading: Reading) -> int:
-    if isinstance(reading.dtype, pd.ArrowDtype):
-        return int(reading.dtype.pyarrow_dtype.scale)
-    exponents = (Decimal(value).as_tuple().exponent for value in pd.unique(reading.present))
-    return max((-exponent for exponent in exponents if isinstance(exponent, int)), default=0)
+def holds_python_times(reading: Reading) -> bool:
+    return isinstance(reading.array, np.ndarray) and set(map(type, reading.present)) <= {
+        dt.datetime,
+        dt.date,
+        dt.timedelta,
+    }
 
 
-def to_decimals(numbers: Array, places: int) -> Array:
-    grid, wide = Decimal(1).scaleb(-places), Context(prec=700)
-    codes, distinct = pd.factorize(numbers)
-    return objects([Decimal(repr(n)).quantize(grid, context=wide) for n in distinct.tolist()])[
-        codes
-    ]
+def decimals(reading: Reading) -> Array:
+    """The present cells of a column of numbers as Decimals, exactly."""
+    present = np.asarray(pd.Series(reading.present, dtype=reading.array.dtype).astype(object))
+    return objects([Decimal(n.item() if isinstance(n, np.generic) else n) for n in present])
 
 
 def objects(items: Any) -> Array:

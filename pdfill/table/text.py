@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from typing import Any
+from unicodedata import normalize
 
 from ..errors import listing
 
@@ -15,18 +16,18 @@ _AMONG_NUMBERS |= {"\N{EN DASH}", "\N{EM DASH}", "#div/0!", "#value!", "#num!"}
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?")
 _DECIMAL_COMMA = re.compile(r"[+-]?(\d+|\d{1,3}([. \xa0\u202f]\d{3})+),\d+(e[+-]?\d+)?")
 _GROUPED = re.compile(r"[+-]?\d{1,3}([,' \xa0\u202f]\d{3})+(\.\d+)?")
-_DECORATED = re.compile(r"[-+(\u2212]?[$€£¥]?\s?-?\d[\d.,]*\s?[%$€£¥]?\)?")
+_DECORATED = re.compile(r"[-+(\u2212]?[$€£¥]?\s?-?\d[\d.,]*\s?[%$€£¥]?[-)]?")
 _DATE = re.compile(r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d){1,2})([ t]\d\d?:.*)?")
 
 ENOUGH = 2000  # distinct values that settle what a column holds
 
 
-def _folded(value: object) -> str:
+def folded(value: object) -> str:
     return str(value).strip().casefold()
 
 
 def is_placeholder(value: object) -> bool:
-    return isinstance(value, str) and len(value.strip()) < 5 and _folded(value) in _PLACEHOLDERS
+    return isinstance(value, str) and len(value.strip()) < 5 and folded(value) in _PLACEHOLDERS
 
 
 def placeholder_note(distinct: list[Any]) -> str | None:
@@ -43,7 +44,7 @@ def numbers_as_text_note(distinct: list[Any]) -> str | None:
     """Names what kept a column of numbers from being read as one, and the cure."""
     numbers, cures, allowed_strays = 0, dict[str, list[Any]](), min(len(distinct), ENOUGH) // 20
     for value in distinct[:ENOUGH]:
-        text = _folded(value)
+        text = folded(value)
         if _NUMBER.fullmatch(text):
             numbers += 1
             continue
@@ -80,24 +81,43 @@ def numbers_as_text_note(distinct: list[Any]) -> str | None:
     )
 
 
+def heading_note(top: list[Any], below: list[Any]) -> str | None:
+    """Names the words above a column of numbers. `top` are its first values, seen only there."""
+    words = [value for value in top if not _NUMBER.fullmatch(folded(value))]
+    if not words or words != top[: len(words)] or any(folded(w) in _AMONG_NUMBERS for w in words):
+        return None
+    rest = top[len(words) :] + below
+    if len(rest) < 2 or looks_like(rest) != "numbers":
+        return None
+    return (
+        f"holds numbers as text because of {listing(words)} at its top, so it was left alone. If "
+        "the file has a title, or a second row of headings or units, read it with header= or "
+        f"skiprows=; otherwise with na_values={words!r}"
+    )
+
+
 def spelling_note(distinct: Iterable[Any]) -> str | None:
-    """Names levels that differ only in letter case or in spaces around them."""
+    """Names levels that are probably one level, typed in different ways."""
     spellings: dict[str, list[str]] = {}
     for value in distinct:
         if isinstance(value, str) and not is_placeholder(value):
-            spellings.setdefault(_folded(value), []).append(value)
-    variants = [value for same in spellings.values() if len(same) > 1 for value in same]
-    if not variants:
+            spellings.setdefault(folded(normalize("NFKC", value)).rstrip("."), []).append(value)
+    groups = [same for same in spellings.values() if len(same) > 1]
+    if not groups:
         return None
+    how, cure = "letter case or spaces", ".str.strip().str.lower()"
+    if any(len(set(map(folded, same))) > 1 for same in groups):
+        how = "Unicode form, a final full stop, letter case or spaces"
+        cure = f".str.normalize('NFKC'){cure}.str.rstrip('.')"
     return (
-        f"has levels that differ only in letter case or spaces ({listing(variants)}), which were "
-        "kept apart. If they mean the same, unify them with .str.strip().str.lower()"
+        f"has levels that differ only in {how} ({listing(v for same in groups for v in same)}), "
+        f"which were kept apart. If they mean the same, unify them with {cure}"
     )
 
 
 def looks_like(distinct: list[Any]) -> str | None:
     """'numbers' or 'dates', if every value but the placeholders is written as one."""
-    texts = [_folded(value) for value in distinct[:ENOUGH] if not is_placeholder(value)]
+    texts = [folded(value) for value in distinct[:ENOUGH] if not is_placeholder(value)]
     for name, pattern in (("numbers", _NUMBER), ("dates", _DATE)):
         if texts and all(map(pattern.fullmatch, texts)):
             return name
