@@ -22,7 +22,7 @@ MOST_LINES = 100  # columns, where each takes a line
 MOST_PATTERNS = 12
 MOST_PANELS = 16
 MOST_LEVELS = 10
-BINS = 24
+FEWEST_BINS, MOST_BINS = 10, 40
 LINE_INCHES = 0.2
 OBSERVED = "#b4b4b4"
 
@@ -37,6 +37,10 @@ def _name_ticks(axis: Any, labels: Iterable[object], most: int = 28, **style: An
     names = [harmless(label, most) for label in labels]
     axis.set_ticks(range(len(names)), names, parse_math=False, fontsize=8, **style)
     axis.set_tick_params(length=0)
+
+
+def _percent_tick(share: float, _: object) -> str:
+    return f"{100 * share:.3g}%"
 
 
 def _message(text: str) -> "Figure":
@@ -143,9 +147,10 @@ def _draw_histograms(axes: Any, reading: Reading, is_fill: Array) -> bool:
     low, high = np.quantile(numbers, [0.005, 0.995], method="nearest").tolist()
     if not 1e-12 * abs(high) < high - low < 1e300:
         return False
-    edges = np.linspace(low, high, BINS + 1)
+    n_bins = int(np.clip(1.5 * np.sqrt(is_fill.sum()), FEWEST_BINS, MOST_BINS))
+    edges = np.linspace(low, high, n_bins + 1)
     if reading.family in NUMBERS and (numbers == np.rint(numbers)).all():
-        step = np.ceil((high - low + 1) / BINS)  # each bin spans as many whole numbers
+        step = np.ceil((high - low + 1) / n_bins)  # each bin spans as many whole numbers
         edges = np.arange(low - 0.5, high + step, step)
     observed, filled = (
         np.histogram(part.clip(low, high), edges)[0] / max(len(part), 1)
@@ -153,7 +158,7 @@ def _draw_histograms(axes: Any, reading: Reading, is_fill: Array) -> bool:
     )
     axes.stairs(observed, edges, fill=True, color=OBSERVED)
     axes.stairs(filled, edges, color=COLOURS["filled"], linewidth=2)
-    axes.yaxis.set_major_formatter(plot_extra("matplotlib.ticker").PercentFormatter(1))
+    axes.yaxis.set_major_formatter(_percent_tick)
     if reading.family == "timedelta":
         axes.set_xlabel("days", fontsize=8)
     elif reading.family in TIMES:
@@ -182,7 +187,7 @@ def _draw_levels(axes: Any, reading: Reading, is_fill: Array, *, ordered: bool) 
         axes.barh(np.arange(len(names)) + offset, height, 0.4, color=colour)
     _name_ticks(axes.yaxis, names, 16)
     axes.invert_yaxis()
-    axes.xaxis.set_major_formatter(plot_extra("matplotlib.ticker").PercentFormatter(1))
+    axes.xaxis.set_major_formatter(_percent_tick)
 
 
 def plot_comparison(table: pd.DataFrame) -> "Figure":
