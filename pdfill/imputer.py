@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Self, TypeVar, dataclass_transform
 
 import numpy as np
 import pandas as pd
+from sklearn import get_config
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin, clone
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_array
@@ -23,9 +24,12 @@ from .report.warning import warn_of
 from .table.arrays import Model, Table
 from .table.plan import Plan, learn_plan
 from .table.request import Request, check_same_columns, labels_of, make_request
+from .table.write import holds_gaps
 from .version import __version__
 
 EXACT_UP_TO_ROWS = 5000
+# A fit keeps what these came to in its plan, so a method never sees them.
+_SETTLED_BY_PLAN = ("target", "subset", "ignore", "leave", "kinds", "schema")
 
 Class = TypeVar("Class", bound=type)
 
@@ -121,9 +125,31 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         """Fill each row of `X` from the fitted table alone.
 
         The target column may be absent, and is read only with ``use_target=True``.
+        An array gives an array, as do named columns after a fit on an array.
         """
-        result = self._transform(self._as_frame(X, fitting=False), use_target, by_label=False)
-        return result if isinstance(X, pd.DataFrame) else result.to_numpy(copy=True)
+        frame = self._as_frame(X, fitting=False)
+        result = self._transform(frame, use_target, by_label=False)
+        if frame.shape[1] < self.n_features_in_ and self._has_fixed_output():
+            self._restore_targets(result)
+        return result if frame is X else result.to_numpy(copy=True)
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """The names of the output's columns: the input's, unless a schema adds or drops some."""
+        given = super().get_feature_names_out(input_features)
+        names = dict(zip(self.labels_, given, strict=True))
+        return np.array([names.get(key, str(key)) for key in self.fitted_.plan.columns], object)
+
+    def _has_fixed_output(self) -> bool:
+        """Whether `set_output` is in force, under which the output has every fitted column."""
+        chosen = vars(self).get("_sklearn_output_config", {})
+        return bool(chosen.get("transform", get_config()["transform_output"]) != "default")
+
+    def _restore_targets(self, result: pd.DataFrame) -> None:
+        for position, (label, column) in enumerate(self.fitted_.plan.columns.items()):
+            if label not in result.columns:
+                empty = pd.Series([], dtype=column.dtype if holds_gaps(column.dtype) else float)
+                blank = empty.array.take(np.full(len(result), -1), allow_fill=True)
+                result.insert(position, label, blank)
 
     def _fill_fitted(self, frame: pd.DataFrame) -> pd.DataFrame:
         self.check_parameters()
@@ -222,6 +248,12 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
     def _keep(self, fitted: Fitted, labels: list[Hashable]) -> None:
         self.fitted_, self.labels_, self.n_features_in_ = fitted, labels, len(labels)
+        # For a later pdfill to learn again from, whatever `set_params` has changed since.
+        self.method_parameters_ = {
+            name: clone(value) if isinstance(value, Imputer) else value
+            for name, value in ((field.name, getattr(self, field.name)) for field in fields(self))
+            if name not in _SETTLED_BY_PLAN
+        }
         vars(self).pop("feature_names_in_", None)
         if labels and all(isinstance(label, str) for label in labels):
             self.feature_names_in_ = np.array(labels, dtype=object)
@@ -230,23 +262,38 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         if not fitting and not self.__sklearn_is_fitted__():
             raise NotFittedError(f"This {type(self).__name__} is not fitted. Call fit first.")
         if isinstance(X, pd.DataFrame):
-            return X
-        array = check_array(
-            X, dtype=[np.float64, np.float32], ensure_all_finite=False, estimator=self
-        )
-        if not fitting and array.shape[1] != self.n_features_in_:
+            if fitting or "feature_names_in_" in vars(self) or not self._is_by_position(X):
+                return X
+            return X.set_axis(self.labels_, axis=1)
+        mixed = isinstance(X, np.ndarray) and X.dtype.kind in "OU"
+        dtype = object if mixed else [np.float64, np.float32]
+        array = check_array(X, dtype=dtype, ensure_all_finite=False, estimator=self)
+        labels = None if fitting else self._labels_for(array.shape[1])
+        return pd.DataFrame(array, columns=labels, dtype=array.dtype, copy=False)
+
+    def _is_by_position(self, frame: pd.DataFrame) -> bool:
+        """Whether named columns stand for those of the array that was fitted."""
+        named = frame.columns.inferred_type == "string"
+        return named and self.labels_ == list(range(frame.shape[1]))
+
+    def _labels_for(self, width: int) -> list[Hashable]:
+        """The labels of an array's columns. As a frame may, it may lack the target."""
+        if width == self.n_features_in_:
+            return self.labels_
+        targets = [column.label for column in self.fitted_.plan.targets]
+        if width != self.n_features_in_ - len(targets):
             raise FillError(
-                f"X has {array.shape[1]} features, but {type(self).__name__} is expecting "
+                f"X has {width} features, but {type(self).__name__} is expecting "
                 f"{self.n_features_in_} features as input."
             )
-        return pd.DataFrame(array, columns=None if fitting else self.labels_, copy=False)
+        return [label for label in self.labels_ if label not in targets]
 
     def __sklearn_is_fitted__(self) -> bool:
         return "fitted_" in vars(self)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
+        tags.input_tags.allow_nan = tags.input_tags.string = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
 
@@ -257,11 +304,14 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         self.__init__(**stored.parameters(state))  # type: ignore[misc]
         vars(self).update(state["settings"])
         if state["fitted"] is not None:
+            as_fitted = stored.method_parameters(state)
             fitted = stored.reusable(state)
             if fitted is None:
                 with job(self.method, self.n_jobs, self.progress):
-                    fitted = self._fit_plan(*stored.relearn(state))[0]
+                    fitted = type(self)(**as_fitted)._fit_plan(*stored.relearn(state))[0]
+                fitted.step["parameters"] = state["fitted"]["described"]
             self._keep(fitted, stored.labels(state))
+            self.method_parameters_ = as_fitted
 
 
 def check_imputer(imputer: object) -> None:

@@ -27,7 +27,7 @@ from .table.storage import read
 from .version import __version__
 
 FORMAT = 1
-_LEARNED = ("fitted_", "labels_", "n_features_in_", "feature_names_in_")
+_LEARNED = ("fitted_", "labels_", "method_parameters_", "n_features_in_", "feature_names_in_")
 
 
 @cache
@@ -46,13 +46,13 @@ def save(attributes: dict[str, Any], names: list[str]) -> dict[str, Any]:
         "format": FORMAT,
         "parameters": {name: plain.pack(attributes[name]) for name in names},
         "settings": {k: v for k, v in attributes.items() if k not in (*names, *_LEARNED)},
-        "fitted": fitted and _save_fitted(fitted) | {"labels": plain.pack(attributes["labels_"])},
+        "fitted": fitted and _save_fitted(fitted, attributes),
         "build": _build(),
         "learned": fitted and pickle.dumps(fitted, protocol=5),
     }
 
 
-def _save_fitted(fitted: Fitted) -> dict[str, Any]:
+def _save_fitted(fitted: Fitted, attributes: dict[str, Any]) -> dict[str, Any]:
     plan, values = fitted.plan, fitted.table.values
     encoded = {column.label: row for column, row in zip(plan.used, values, strict=True)}
     columns = []
@@ -72,6 +72,9 @@ def _save_fitted(fitted: Fitted) -> dict[str, Any]:
                 saved["stay"]["like"] = {"label": plain.pack(plan.used[other].label), "row": row}
         columns.append(saved)
     return {
+        "labels": plain.pack(attributes["labels_"]),
+        "parameters": plain.pack(attributes["method_parameters_"]),
+        "described": fitted.step["parameters"],
         "columns": columns,
         "targets": plain.pack([column.label for column in plan.targets]),
         "index": plain.pack_index(fitted.index),
@@ -86,6 +89,10 @@ def parameters(state: dict[str, Any]) -> dict[str, Any]:
             f"format {FORMAT}. Upgrade pdfill to load it."
         )
     return {name: plain.unpack(value) for name, value in state["parameters"].items()}
+
+
+def method_parameters(state: dict[str, Any]) -> dict[str, Any]:
+    return dict(plain.unpack(state["fitted"]["parameters"]))
 
 
 def labels(state: dict[str, Any]) -> list[Hashable]:

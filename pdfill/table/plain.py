@@ -17,14 +17,14 @@ def pack(value: Any) -> Any:
         value = pd.array(np.array([value]))[0]
     if isinstance(value, np.generic):
         return value.item()
-    if type(value) in (tuple, list, set):
+    if type(value) in (tuple, list, set, frozenset):
         return type(value).__name__, [pack(item) for item in value]
-    if type(value) is dict:
+    if type(value) is dict or isinstance(value, pd.DataFrame):  # a frame of masks, by column
         return "dict", [[pack(key), pack(item)] for key, item in value.items()]
     if value is pd.NaT or value is pd.NA:
         return ("NaT",) if value is pd.NaT else ("NA",)
     if isinstance(value, pd.Timestamp):
-        return "timestamp", int(value.asm8.view("i8")), value.unit, value.tz
+        return "timestamp", int(value.asm8.view("i8")), value.unit, _pack_zone(value.tz)
     if isinstance(value, pd.Timedelta):
         return "timedelta", int(value.asm8.view("i8")), value.unit
     if isinstance(value, pd.Period):
@@ -33,9 +33,14 @@ def pack(value: Any) -> Any:
         return "interval", pack(value.left), pack(value.right), value.closed
     if isinstance(value, pd.Series):
         return "series", pack(value.tolist()), pack_dtype(value.dtype), pack_index(value.index)
-    if isinstance(value, pd.Index | np.ndarray):
+    if isinstance(value, pd.Index | np.ndarray | pd.api.extensions.ExtensionArray):
         return pack(value.tolist())
     return ("object", value) if isinstance(value, tuple) else value
+
+
+def _pack_zone(zone: Any) -> Any:
+    """A pytz zone goes by its name, since pandas 3 does without pytz."""
+    return getattr(zone, "zone", None) or zone
 
 
 def _timestamp(ticks: int, unit: str, zone: Any) -> pd.Timestamp:
@@ -47,6 +52,7 @@ _UNPACKERS: dict[str, Any] = {
     "tuple": lambda items: tuple(map(unpack, items)),
     "list": lambda items: list(map(unpack, items)),
     "set": lambda items: set(map(unpack, items)),
+    "frozenset": lambda items: frozenset(map(unpack, items)),
     "dict": lambda pairs: {unpack(key): unpack(item) for key, item in pairs},
     "NaT": lambda: pd.NaT,
     "NA": lambda: pd.NA,
@@ -71,7 +77,7 @@ def pack_dtype(dtype: Any) -> tuple[Any, ...]:
     if isinstance(dtype, pd.SparseDtype):
         return "sparse", pack_dtype(dtype.subtype), pack(dtype.fill_value)
     if isinstance(dtype, pd.DatetimeTZDtype):
-        return "zoned", dtype.unit, dtype.tz
+        return "zoned", dtype.unit, _pack_zone(dtype.tz)
     if isinstance(dtype, pd.StringDtype):
         return "string", dtype.storage, dtype.na_value is pd.NA
     if isinstance(dtype, pd.ArrowDtype):
