@@ -273,7 +273,7 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
     def _is_by_position(self, frame: pd.DataFrame) -> bool:
         """Whether named columns stand for those of the array that was fitted."""
-        named = frame.columns.inferred_type == "string"
+        named = frame.shape[1] > 0 and frame.columns.inferred_type == "string"
         return named and self.labels_ == list(range(frame.shape[1]))
 
     def _labels_for(self, width: int) -> list[Hashable]:

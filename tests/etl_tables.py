@@ -18,8 +18,10 @@ def patients(n_rows=240, seed=0, rate=0.12):
             "cm": 160 + 7 * group + rng.normal(0, 6, n_rows),
             "visits": pd.array(rng.poisson(20 + 9 * group), dtype="Int64"),
             "ward": pd.Categorical.from_codes((group + rng.integers(0, 2, n_rows)), list("nsew")),
-            "diet": pd.array(np.where(rng.random(n_rows) < 0.2 + 0.3 * group, "a", "b"), "string"),
+            "diet": pd.array(
+                np.where(rng.random(n_rows) < 0.2 + 0.3 * group, "a", "b"), "string[pyarrow]"
+            ),
         }
     )
     frame = frame.mask(rng.random(frame.shape) < rate)
-    return frame.assign(label=pd.array(np.array(["low", "mid", "high"])[group], "string"))
+    return frame.assign(label=pd.array(np.array(["low", "mid", "high"])[group], "string[pyarrow]"))

@@ -125,7 +125,7 @@ def test_the_audit_and_the_files_share_one_pass_on_one_thread(tmp_path, fills):
     assert audit.steps[0]["rows"] == len(frame)
     assert pd.read_parquet(tmp_path / "out").count().tolist() == [len(frame)] * 2
     assert pdfill.Audit(audit.to_json()).summary.equals(audit.summary)
-    with pytest.raises(AuditError, match="memory only"):
+    with pytest.raises(AuditError, match="summary and steps still hold"):
         audit.cells  # noqa: B018
 
 

@@ -66,7 +66,7 @@ imputers += pickle.loads(saved)
     environment = os.environ | {"PYTHONHASHSEED": "4321"}
     subprocess.run([sys.executable, "-c", script, tmp_path], env=environment, check=True)
     for result, imputer in zip(pd.read_pickle(tmp_path / "out"), imputers * 2, strict=True):
-        assert_frame_equal(result, imputer.transform(new), check_exact=True)
+        assert_frame_equal(result, imputer.transform(new), check_exact=True, obj=imputer.method)
 
 
 @every_class

@@ -35,6 +35,10 @@ class Sample:
     missing: Array  # per column
     unexcused: Array  # per column, the gaps that `leave` does not cover
 
+    def __sizeof__(self) -> int:
+        """Dask goes by this to place tasks and to spill."""
+        return int(self.frame.memory_usage().sum()) + self.keys.nbytes + self.positions.nbytes
+
     @property
     def is_whole(self) -> bool:
         return len(self.keys) == self.n_rows
