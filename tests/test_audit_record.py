@@ -119,16 +119,20 @@ def test_a_stored_record_of_format_1_opens_whole():
     stored, audit = json.loads(text), Audit(text)
     assert audit.to_json() == text
     assert list(map(repr, audit.summary.index)) == ["'kg'", "0", "('p', 'q')", str(DAY)]
-    assert audit.summary.to_numpy().tolist() == [
+    assert audit.summary.drop(columns="error").to_numpy().tolist() == [
         ["numeric", 2, 1, 1, 0, "the method had no answer"],
         ["numeric", 1, 1, 0, 0, ""],
         ["nominal", 2, 0, 0, 2, "named in leave"],
         ["numeric", 1, 1, 0, 0, ""],
     ]
     assert audit.steps == stored["steps"]
-    assert [step["method"] for step in audit.steps] == ["knn", "grey"]
-    assert audit.details == {"importance": dict.fromkeys(audit.summary.index, 1.0)}
-    assert "Audit of knn, then grey on 4 rows" in repr(audit)
+    assert [step["method"] for step in audit.steps] == ["knn", "auto"]
+    assert audit.summary["error"].tolist() == pytest.approx(
+        [N, 0.4134, 0.3333, 0.4919], nan_ok=True
+    )
+    weights = [blend for _, blend in stored["details"]["weights"]["$pairs"]]
+    assert audit.details == {"weights": dict(zip(audit.summary.index[1:], weights, strict=True))}
+    assert "Audit of knn, then auto on 8 rows" in repr(audit)
 
     frame = pd.DataFrame({DAY: [1.5, N]})
     frame.attrs["pdfill"] = text

@@ -93,7 +93,7 @@ def test_errors_and_weights_are_shown(out, error, flagged):
         text = " ".join(text.split())
         assert f"{error:.2f}" in text
         assert "forest 0.75, knn 0.25" in text
-        assert ("no better than the mean" in text) == flagged
+        assert text.count("no better than the mean") == 2 * flagged  # in the lead and in its row
 
 
 @pytest.mark.parametrize(

@@ -31,12 +31,12 @@ def describe(
     named = dict.fromkeys([*request.targets, *request.ignore])
     others = [label for label in readings if label not in named]
     size = max(1, MOST_COLUMNS - len(request.targets))
-    described = {}
+    described, settled = {}, {*request.kinds, *named}
     for start in range(0, max(1, len(others)), size):
         block = {label: readings[label] for label in (*others[start : start + size], *named)}
         plan = learn_plan(block, n_rows, request)[0]
         for label, column in plan.columns.items():
-            suspect = None if label in {*request.kinds, *named} else _suspect(column, block[label])
+            suspect = None if label in settled else _suspect(column, block[label])
             notes = _fate(plan, column, block[label]), suspect, column.disguise, column.spelling
             sentences = [f"{note[0].upper()}{note[1:]}." for note in notes if note]
             described[label] = Description(column.kind, " ".join(sentences))

@@ -68,7 +68,7 @@ def plot_gaps(labels: list[Hashable], counts: GapCounts) -> "Figure":
     shares = np.ma.masked_equal(counts.band_gaps[:, shown].T / counts.band_rows, 0)
     lines = np.arange(len(shown) + 1) - 0.5
     edges = np.append(0, np.cumsum(counts.band_rows))
-    mesh = matrix.pcolormesh(edges, lines, shares, cmap=shades, vmin=0, vmax=1, rasterized=True)
+    mesh = matrix.pcolormesh(edges, lines, shares, cmap=shades, vmin=0, rasterized=True)
     matrix.hlines(lines, 0, n_rows, color="white", linewidth=1.5)
     matrix.set(xlabel="row position", xlim=(0, n_rows), ylim=(lines[-1], lines[0]))
     matrix.xaxis.set_major_formatter("{x:,.0f}")
@@ -76,7 +76,8 @@ def plot_gaps(labels: list[Hashable], counts: GapCounts) -> "Figure":
     names = [f"{harmless(labels[i], 28)}  {percent(missing[i] / n_rows)}" for i in shown]
     _name_ticks(matrix.yaxis, names, 40)
     key = matrix.inset_axes((0.7, 1, 0.3, 0.3 / max(len(shown), 4)))
-    figure.colorbar(mesh, key, location="top", ticks=[0, 1], format="{x:.0%}")
+    figure.colorbar(mesh, key, location="top", ticks=[0, shares.max()])
+    key.xaxis.set_major_formatter(_percent_tick)
     key.tick_params(labelsize=7, length=0)
     matrix.set_title("Share missing, along the rows", fontsize=10, loc="left")
 

@@ -28,15 +28,16 @@ def percent(share: float) -> str:
     return f"{share:.1%}"
 
 
-def _listed(items: Iterable[object]) -> str:
+def _listed(items: Iterable[object], most: int = MOST_LISTED) -> str:
     texts = [harmless(item, 30) for item in items]
-    more = len(texts) - MOST_LISTED
-    return ", ".join(texts[:MOST_LISTED]) + f" and {more:,} more" * (more > 0)
+    more = len(texts) - most
+    return ", ".join(texts[:most]) + f" and {more:,} more" * (more > 0)
 
 
-def _ranked(weights: Mapping[Any, float]) -> str:
+def _ranked(weights: Mapping[Any, float], most: int = MOST_LISTED) -> str:
     heaviest = sorted(weights.items(), key=lambda pair: -pair[1])
-    return _listed(f"{name} {weight:.2f}" for name, weight in heaviest if weight >= 0.005)
+    texts = [f"{harmless(name, 24)} {weight:.2f}" for name, weight in heaviest if weight >= 0.005]
+    return _listed(texts, most)
 
 
 def _names(labels: Iterable[Hashable]) -> list[str]:
@@ -77,7 +78,9 @@ def of_audit(
     headings = ["missing", *OUTCOMES]
     if "error" in summary:
         headings.append("error")
-        facts = {"error": "on held-out cells; 0 is exact, 1 is a mean or mode fill's"} | facts
+        if weak := ((summary["error"] >= NO_BETTER) & (summary["filled"] > 0)).sum():
+            lead.append(f"In {counted(weak, 'column')}, fills are no better than the mean or mode.")
+        facts = {"error": "on held-out cells; 0 is exact, and a mean or mode fill scores 1"} | facts
     if any(step["search"] == "approximate" for step in steps):
         facts["search"] = ", then ".join(step["search"] for step in steps)
     title = f"Audit of {methods} on {counted(n_rows, 'row')}"
@@ -94,7 +97,7 @@ def _audit_row(column: dict[str, Any], longest: int, weights: Mapping[Any, Any])
             voted = column["kind"] in ("ordinal", "nominal")
             notes.append(f"no better than the {'mode' if voted else 'mean'}")
     if column["filled"]:
-        aside = _ranked(weights.get(column["label"], {}))
+        aside = _ranked(weights.get(column["label"], {}), most=2)
     bar = {outcome: column[outcome] / longest for outcome in OUTCOMES}
     return Row(column["name"], column["kind"], figures, bar, "; ".join(filter(None, notes)), aside)
 
