@@ -62,7 +62,7 @@ class Job:
     rows: Array
     wanted: Array
     reasons: list[str]
-    unasked: int = 0  # left without the user having asked
+    unasked: tuple[int, str] | None = None  # how many are left without the user asking, and why
 
 
 @dataclass
@@ -200,7 +200,7 @@ class Fitted:
                 if stays.any():
                     job.wanted &= ~stays
                     job.reasons.append(stay.reason)
-                    job.unasked = 0 if stay.asked else int(np.count_nonzero(stays))
+                    job.unasked = None if stay.asked else (int(stays.sum()), stay.reason)
         if given.contract:
             given.contract.refuse_unmeetable(
                 given.frame,
@@ -309,7 +309,7 @@ class Fitted:
             result.attrs = attrs
             for label, settled in gaps.items():
                 settled.fills = result[label].array.take(settled.rows[settled.source != LEFT])
-        unasked = {label: (j.unasked, j.reasons[-1]) for label, j in jobs.items() if j.unasked}
+        unasked = {label: job.unasked for label, job in jobs.items() if job.unasked}
         if not any(job.wanted.any() for job in jobs.values()):
             unasked |= {
                 c["label"]: (c["left"], NULLABLE) for c in columns if c["reason"] == NULLABLE

@@ -53,6 +53,7 @@ FLAVOURS = {
     "float64": (_fraction, "float64"),
     "float32": (_fraction, "float32"),
     "float16": (_fraction, "float16"),
+    "long double": (lambda n: np.longdouble(n + 1) / 3, np.longdouble),
     "whole floats": (lambda n: n * 3.0, "float64"),
     "huge floats": (lambda n: (n - 20) * 4e306, "float64"),
     "tiny floats": (lambda n: n * 1e-310, "float64"),
@@ -82,6 +83,8 @@ FLAVOURS = {
     "period": (lambda n: pd.Period("2020-01", "M") + n, "period[M]"),
     "sparse": (_fraction, "Sparse[float64]"),
     "sparse zeros": (lambda n: float(n % 3), pd.SparseDtype("float64", 0.0)),
+    "sparse ints": (lambda n: n * 7, pd.SparseDtype("int64", np.nan)),
+    "sparse bools": (_flag, pd.SparseDtype(bool, np.nan)),
     "sparse text": (_word, pd.SparseDtype(object)),
     "object floats": (_fraction, object),
     "object ints": (lambda n: n * 7, object),
@@ -132,4 +135,6 @@ def column(flavour, numbers, missing):
         return pd.Series(pd.arrays.ArrowExtensionArray(pa.array(values, dtype.pyarrow_dtype)))
     if pd.api.types.pandas_dtype(dtype).kind in "fc" or isinstance(dtype, pd.SparseDtype):
         values = [np.nan if value is None else value for value in values]
+    if isinstance(dtype, pd.SparseDtype):
+        values = np.array(values, object)
     return pd.Series(values, dtype=dtype)

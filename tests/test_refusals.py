@@ -1,5 +1,6 @@
 """Input that cannot be used is refused at once and by name, and stays as it was."""
 
+import datetime as dt
 import inspect
 from decimal import Decimal
 
@@ -163,7 +164,7 @@ def test_new_rows_of_another_sort(fitted, new, message):
 
 
 def test_a_signalling_decimal_nan_is_refused_by_name():
-    with pytest.raises(FillError, match="'v'.*sNaN"):
+    with pytest.raises(FillError, match=r"'v'.*sNaN"):
         pd.DataFrame({"v": [Decimal(1), Decimal("sNaN")]}).fill.knn()
 
 
@@ -174,8 +175,9 @@ def test_a_signalling_decimal_nan_is_refused_by_name():
         [pd.Timestamp(0), None, pd.Timestamp(0, tz="UTC")],
         [10**400, None, 1],
         [{1}, None, "a"],
+        [dt.timedelta.max, None, dt.timedelta(1)],
     ],
-    ids=["frequencies", "zones", "huge", "sets"],
+    ids=["frequencies", "zones", "huge", "sets", "endless"],
 )
 def test_objects_that_cannot_be_compared_are_left(values):
     frame = pd.DataFrame({"x": [1, 2, 3], "v": pd.Series(values, dtype=object)})

@@ -307,7 +307,7 @@ def test_unmeetable_schemas_are_refused_before_any_work(no_work, schema, paramet
 
 def test_a_kept_fallback_is_never_coerced_to_true():
     frame = pd.DataFrame({"v": [False, None, False]})
-    with pytest.raises(FillError, match="'v' is not nullable.*no answer"):
+    with pytest.raises(FillError, match=r"'v' is not nullable.*no answer"):
         frame.fill.knn(schema=schema_of(bool, coerce=True), fallback="keep")
 
 

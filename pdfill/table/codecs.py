@@ -5,6 +5,7 @@ A codec is learned from the fitted column. It matches new rows by value, whateve
 
 from abc import ABC, abstractmethod
 from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, Context, Decimal, localcontext
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -82,7 +83,8 @@ class Floats(Codec):
         extreme = size > 1e100 or 0 < size < 1e-100
         self.exponent = int(np.frexp(size)[1]) if extreme else 0
         self.originals = None
-        if reading.array.dtype == object and size == size:  # may mix in integers and Decimals
+        finer = isinstance(reading.array, np.ndarray) and reading.array.dtype.char in "Og"
+        if finer and not np.isnan(size):  # objects and long doubles may hold more digits
             usable = ~np.isnan(numbers)
             self.originals = _Originals(self.encode(reading)[usable], reading.array[usable])
 
@@ -110,7 +112,7 @@ class Decimals(Codec):
         self.dtype, self.origin, self.top = reading.dtype, min(finite), max(finite)
         self.whole = self.rounded = all(n == n.to_integral_value() for n in finite)
         self.grid = Decimal((0, (1,), min(0, *(int(n.as_tuple().exponent) for n in finite))))
-        self.as_int = isinstance(reading.present[0], int) and self.grid == 1
+        self.as_int = isinstance(reading.present[0], Integral) and self.grid == 1
         size = _UNROUNDED.subtract(self.top, self.origin).adjusted()
         self.exponent = size if abs(size) > 100 else 0  # keeps squares finite
         encoded = self.encode(reading)

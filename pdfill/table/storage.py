@@ -15,6 +15,8 @@ NUMBERS = ("float", "int", "decimal")
 TIMES = ("datetime", "date", "timedelta", "period")
 LABELS = ("bool", "text", "category")
 
+_LONGEST = dt.timedelta(microseconds=2**63 - 1)
+
 _OBJECT_FAMILIES = {
     "floating": "float",
     "mixed-integer-float": "float",
@@ -67,8 +69,10 @@ class Reading:
 def read(series: pd.Series) -> Reading:
     dtype = series.dtype
     if isinstance(dtype, pd.SparseDtype):
-        dense = read(pd.Series(np.asarray(series.array), dtype=dtype.subtype))
-        return Reading(dense.array, dtype, dense.family, dense.missing)
+        boxed = dtype.subtype.kind in "iub" and pd.isna(dtype.fill_value)
+        cells = np.asarray(series.array, object if boxed else dtype.subtype)
+        whole = read(pd.Series(cells, dtype=cells.dtype, name=series.name))
+        return Reading(whole.array, dtype, whole.family, whole.missing)
     if isinstance(dtype, np.dtype) and dtype.kind not in "Mm":
         array = series.to_numpy()
         if dtype.kind == "f":
@@ -120,6 +124,10 @@ def _object_family(present: Array) -> str | None:
             return None
     if inferred == "integer" and not -(2**63) <= min(present) <= max(present) < 2**63:
         return "decimal" if max(map(abs, present)) < 1e300 else None
+    if inferred == "timedelta" and any(
+        type(span) is dt.timedelta and abs(span) > _LONGEST for span in present
+    ):
+        return None
     if inferred == "datetime" and len({value.tzinfo is None for value in present}) > 1:
         return None
     return _OBJECT_FAMILIES.get(inferred)
