@@ -153,7 +153,7 @@ class Contract:
         reading, dtype, coerce = read(frame[label]), self._dtype(column), self._coerces(column)
         whole = _numpy_kind(dtype) in "iub"
         converts = coerce or (whole and _numpy_kind(reading.dtype) not in "iub")
-        converts |= bool(len(frame) and reading.missing.all())
+        converts |= bool(reading.missing.all() and not _accepts(dtype, frame[label]))
         converts &= dtype is not None and not same_dtype(reading.dtype, dtype)
         if whole:
             self._whole_dtypes[label] = dtype if converts else reading.dtype
@@ -202,10 +202,11 @@ class Contract:
                     f"({left[label]}). Make it nullable, or let it be filled through subset, "
                     "kinds, leave or fallback."
                 )
-            if not holds_gaps(self._dtype(column)):
+            dtype = self._dtype(column)
+            if not (holds_gaps(dtype) or same_dtype(frame[label].dtype, dtype)):
                 raise FillError(
                     f"Column {label!r} would keep gaps ({left[label]}), which the schema's "
-                    f"{self._dtype(column)} cannot hold. Declare it 'Int64' or 'boolean'."
+                    f"{dtype} cannot hold. Declare it 'Int64' or 'boolean'."
                 )
         joint = self.schema.unique or []
         keys = [key for part in joint for key in (part if isinstance(part, list) else [part])]
@@ -243,7 +244,8 @@ def infer_schema(frame: pd.DataFrame) -> pa.DataFrameSchema:
             low, high = _literals([present.min(), present.max()], reading)
             checks = [pa.Check.ge(low), pa.Check.le(high)]
         nullable = label in plan.stays and bool(reading.missing.any())
-        columns[label] = pa.Column(_declarable(frame[label]), checks, nullable=nullable)
+        dtype = reading.dtype if _accepts(reading.dtype, frame[label]) else None
+        columns[label] = pa.Column(dtype, checks, nullable=nullable)
     return pa.DataFrameSchema(columns)
 
 
@@ -254,11 +256,11 @@ def _literals(values: list[Any], reading: Reading) -> list[Any]:
     return [value.item() if plain and isinstance(value, np.generic) else value for value in values]
 
 
-def _declarable(series: pd.Series) -> Any:
-    """The column's dtype, if pandera has one that accepts it."""
+def _accepts(dtype: Any, series: pd.Series) -> bool:
+    """Whether pandera knows `dtype`, and takes the column for one of it."""
     try:
-        declared = pa.Column(series.dtype, nullable=True)
+        declared = pa.Column(dtype, nullable=True)
         pa.DataFrameSchema({"": declared}).validate(series.iloc[:1].to_frame(""))
     except (TypeError, pa.errors.SchemaError):
-        return None
-    return series.dtype
+        return False
+    return True

@@ -7,8 +7,9 @@ import pandas as pd
 import pytest
 from contract import MAYBE, fill, gaps, transform
 from flavours import FLAVOURS, UNSUPPORTED, column
-from hypothesis import HealthCheck, Phase, given, settings
+from hypothesis import HealthCheck, Phase, assume, given, settings
 from hypothesis import strategies as st
+from pandas.api.types import infer_dtype
 
 from pdfill.methods import IMPUTERS, imputer_class
 
@@ -103,6 +104,8 @@ def test_subset_is_filled_and_nothing_else(frame, method, data):
 @pytest.mark.filterwarnings("ignore::pdfill.FillWarning")
 def test_a_new_row_gets_the_same_fill_alone_or_in_a_batch(frame, method, search, data):
     train, new = frame.iloc[::2], frame.iloc[1::2]
+    for label in frame:  # text in new rows is refused if the fitted cells were all numbers
+        assume(infer_dtype(train[label]) in (infer_dtype(frame[label]), "empty"))
     batch = transform(train, new, method, warns=MAYBE, search=search)
     row = data.draw(st.integers(0, len(new)))
     alone = imputer_class(method)(search=search).fit(train).transform(new.iloc[row : row + 1])
