@@ -10,10 +10,10 @@ import time
 from pathlib import Path
 
 import pandas as pd
-
 import peers
-from pdfill.methods import IMPUTERS, imputer_class
 from scoring import Task, bundled_tasks, markdown, read_task, table_names
+
+from pdfill.methods import IMPUTERS, imputer_class
 
 PEERS = {
     "missForest": peers.missforest,
@@ -65,11 +65,11 @@ def report(results: pd.DataFrame) -> None:
             print(f"auto beats the best peer on {wins} of {len(table)} tables.", end=" ")
             print(f"Its error is at most {worst:.3f} times the best named method's.\n")
     means = errors.groupby(["method", "mechanism", "rate"], sort=False).mean().unstack([1, 2])
+    means.columns = [f"{rate:.0%} {mechanism}" for mechanism, rate in means.columns]
     per_run = results.groupby([*KEYS[:3], "method"], sort=False)["seconds"].sum()
     means["seconds"] = per_run.groupby("method").mean()
-    print(
-        f"Mean error, and seconds for all the tables\n\n{markdown(means.sort_values(means.columns[0]))}"
-    )
+    print("Mean error, and seconds for all the tables\n")
+    print(markdown(means.sort_values(means.columns[0])))
 
 
 def main() -> None:

@@ -57,7 +57,7 @@ def faiss(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def missforest(frame: pd.DataFrame, n_trees: int = 100, n_rounds: int = 4) -> pd.DataFrame:
-    """Stekhoven and Bühlmann's algorithm on scikit-learn's forests, with their defaults."""
+    """Stekhoven and Bühlmann's algorithm on scikit-learn's forests, trying sqrt(p) columns a split."""
     categories = [is_category(column) for _, column in frame.items()]
     gaps = frame.isna().to_numpy()
     values = np.column_stack([c.cat.codes if is_category(c) else c for _, c in frame.items()])
@@ -72,7 +72,7 @@ def missforest(frame: pd.DataFrame, n_trees: int = 100, n_rounds: int = 4) -> pd
         for j in order:
             forest = RandomForestClassifier if categories[j] else RandomForestRegressor
             others, missing = np.delete(values, j, axis=1), gaps[:, j]
-            model = forest(n_trees, n_jobs=-1, random_state=turn)
+            model = forest(n_trees, max_features="sqrt", n_jobs=-1, random_state=turn)
             model.fit(others[~missing], values[~missing, j])
             values[missing, j] = model.predict(others[missing])
     filled = {

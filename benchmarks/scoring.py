@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from peers import is_category
 from sklearn import datasets
 
 from pdfill.holdout import hide, score
-from peers import is_category
 
 
 @dataclass
