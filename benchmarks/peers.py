@@ -57,7 +57,7 @@ def faiss(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def missforest(frame: pd.DataFrame, n_trees: int = 100, n_rounds: int = 4) -> pd.DataFrame:
-    """Stekhoven and Bühlmann's algorithm on scikit-learn's forests, trying sqrt(p) columns a split."""
+    """Stekhoven and Bühlmann's algorithm, with their sqrt(p), on scikit-learn's forests."""
     categories = [is_category(column) for _, column in frame.items()]
     gaps = frame.isna().to_numpy()
     values = np.column_stack([c.cat.codes if is_category(c) else c for _, c in frame.items()])

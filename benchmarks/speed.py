@@ -1,0 +1,227 @@
+"""Time, peak memory and error of every interface, beside other imputers in the same run.
+
+python benchmarks/speed.py [FOLDER] [--sections letter scale]
+
+The sections on real tables need a folder like that of accuracy.py.
+"""
+
+import argparse
+import os
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+from sklearn.impute import KNNImputer
+
+import pdfill
+import peers
+from measure import in_new_process, measure
+from pdfill.methods import IMPUTERS, imputer_class
+from scoring import Task, markdown, read_task
+from synthetic import generate
+
+PEERS = {
+    "KNNImputer": peers.sklearn_knn,
+    "faiss-imputer": peers.faiss,
+    "datafiller": peers.datafiller,
+}
+QUADRATIC_UP_TO = 20_000  # rows; KNNImputer and faiss-imputer are not run on more
+PEER_SECONDS = 60
+
+SHAPES = {
+    "20,000 x 16, mixed": (partial(generate, 20_000, 16, categorical=0.5), 0.1),
+    "100,000 x 20, categorical": (partial(generate, 100_000, 20, categorical=1), 0.1),
+    "100,000 x 20, 2 classes": (partial(generate, 100_000, 20, n_classes=2), 0.1),
+    "100,000 x 20, 1,000 classes": (partial(generate, 100_000, 20, n_classes=1000), 0.1),
+    "100,000 x 20, 40% missing": (partial(generate, 100_000, 20), 0.4),
+    "200,000 x 20, 0.01% missing": (partial(generate, 200_000, 20), 0.0001),
+    "100,000 x 10, 200 distinct rows": (partial(generate, 100_000, 10, n_distinct=200), 0.1),
+    "5,000 x 500": (partial(generate, 5000, 500), 0.1),
+}
+# Nothing was tuned on these.
+UNSEEN_SHAPES = {
+    "3,000 x 40, mixed, 30% missing": (partial(generate, 3000, 40, categorical=0.3, seed=1), 0.3),
+    "15,000 x 120, 7 classes, 5% missing": (
+        partial(generate, 15_000, 120, n_classes=7, seed=2),
+        0.05,
+    ),
+    "400,000 x 5, mixed, 20% missing": (
+        partial(generate, 400_000, 5, categorical=0.4, seed=3),
+        0.2,
+    ),
+}
+
+
+def show(title: str, table: pd.DataFrame) -> None:
+    print(f"### {title}\n\n{markdown(table, '.3g')}", flush=True)
+
+
+def load_kernels() -> None:
+    """In this process, so that no measured one has to."""
+    frame = generate(12_000, 6, categorical=0.5).masked(0.1)
+    for method in IMPUTERS:
+        for rows in (frame, frame[:300]):
+            imputer_class(method)().fit(rows).transform(rows)
+            getattr(rows.fill, method)()
+
+
+def race(task: Task, rate: float, methods: list[str], **options: object) -> pd.DataFrame:
+    masked, rows = task.masked(rate), {}
+    judge = partial(task.error, masked)
+    for method in methods:
+        if method in IMPUTERS:
+            fill = getattr(masked.fill, method)
+            rows[method] = measure(
+                partial(fill, **task.options() | options), judge=judge, limit=600
+            )
+        elif method == "datafiller" or len(masked) <= QUADRATIC_UP_TO:
+            peer = PEERS[method]
+            limit = PEER_SECONDS * (1 + len(masked) / 200_000)
+            rows[method] = measure(
+                partial(peer, masked), partial(peer, masked.iloc[:300, :8]), judge, limit
+            )
+    return pd.DataFrame(rows).T
+
+
+def letter(folder: Path) -> None:
+    task = read_task(folder, "letter")
+    plain = Task(task.name, task.frame.drop(columns=task.targets), [])
+    table = race(plain, 0.1, [*IMPUTERS, *PEERS])
+    table.loc["knn, exact"] = race(plain, 0.1, ["knn"], search="exact").iloc[0]
+    table.insert(1, "times KNNImputer's speed", table["seconds"]["KNNImputer"] / table["seconds"])
+    labelled = race(task, 0.1, list(IMPUTERS))[["seconds", "error"]]
+    show("letter, 20,000 x 16, 10% hidden", table.join(labelled.add_suffix(", with target")))
+
+
+def scale(folder: Path | None) -> None:
+    small, large = (race(generate(n, 20), 0.1, [*IMPUTERS, "datafiller"]) for n in (10**5, 10**6))
+    table = {
+        "seconds": large["seconds"],
+        "times datafiller's speed": large["seconds"]["datafiller"] / large["seconds"],
+        "error": large["error"],
+        "growth from 100,000 rows": large["seconds"] / small["seconds"],
+        "extra memory, in frames": large["MB"] / 160,
+        "the same at 100,000": small["MB"] / 16,
+    }
+    show("1,000,000 x 20, 10% hidden", pd.DataFrame(table))
+
+
+def shapes(folder: Path | None, chosen: dict = SHAPES) -> None:
+    results = {
+        name: race(make(), rate, [*IMPUTERS, *PEERS]) for name, (make, rate) in chosen.items()
+    }
+    for figure in ("seconds", "error", "MB"):
+        table = pd.DataFrame({name: result[figure] for name, result in results.items()}).T
+        show(figure, table.reindex(columns=[*IMPUTERS, *PEERS]))
+
+
+def approximation(folder: Path) -> None:
+    tasks = {name: read_task(folder, name) for name in ("letter", "california_housing", "adult")}
+    adult = tasks["adult"]
+    tasks["adult's categories"] = Task("", adult.frame.select_dtypes("category"), adult.targets)
+    ratios = {}
+    for name, task in tasks.items():
+        masked = task.masked(0.1)
+        for target in (None, task.targets):
+            ratio = ratios[f"{name}, with target" if target else name] = {}
+            given = masked if target else masked.drop(columns=task.targets)
+            scored = task if target else Task(name, task.frame[given.columns], [])
+            for method in list(IMPUTERS)[:-1]:
+                fill = partial(getattr(given.fill, method), **scored.options())
+                rough, exact = (
+                    scored.error(given, fill(search=s)) for s in ("approximate", "exact")
+                )
+                ratio[method] = rough / exact
+    print(f"### Error of approximate over exact search\n\n{markdown(pd.DataFrame(ratios).T)}")
+
+
+def latency(folder: Path | None) -> None:
+    def milliseconds(call: partial) -> float:
+        return 1000 * measure(call, call)["seconds"]
+
+    tiny, large = generate(150, 5).masked(0.1), generate(100_000, 20).masked(0.1)
+    row = large[large.isna().sum(axis=1) == 2][:1]
+    makers = {method: imputer_class(method) for method in IMPUTERS} | {"KNNImputer": KNNImputer}
+    rows = {}
+    for name, make in makers.items():
+        fitted = make().fit(large)
+        accessor = partial(getattr(tiny.fill, name)) if name in IMPUTERS else None
+        rows[name] = {
+            "150 x 5, accessor": milliseconds(accessor) if accessor else float("nan"),
+            "150 x 5, class": milliseconds(partial(make().fit_transform, tiny)),
+            "fit on 100,000 x 20": 1000 * measure(partial(make().fit, large))["seconds"],
+            "transform 1 row": milliseconds(partial(fitted.transform, row)),
+            "transform 1,000 rows": milliseconds(partial(fitted.transform, large[:1000])),
+        }
+    show("Milliseconds", pd.DataFrame(rows).T)
+
+
+def reports(folder: Path | None) -> None:
+    columns = {}
+    for n_rows in (150, 100_000, 1_000_000):
+        frame = generate(n_rows, 20, categorical=0.25).masked(0.1)
+        filled, schema = frame.fill.simple(), frame.fill.schema()
+        calls = {
+            "simple()": frame.fill.simple,
+            "simple(schema=...)": partial(frame.fill.simple, schema=schema),
+            "schema()": frame.fill.schema,
+            "profile()": lambda frame=frame: repr(frame.fill.profile()),
+            "audit().summary": lambda filled=filled: filled.fill.audit().summary,
+            "audit().mask": lambda filled=filled: filled.fill.audit().mask,
+            "audit().cells": lambda filled=filled: filled.fill.audit().cells,
+            "compare()": frame.fill.compare,
+        }
+        columns[f"{n_rows:,} x 20"] = {
+            name: measure(call)["seconds"] for name, call in calls.items()
+        }
+    show("Seconds, on mixed tables", pd.DataFrame(columns))
+
+
+def start_up(folder: Path | None) -> None:
+    pandas = min(in_new_process("", "import pandas") for _ in range(5))
+    own = min(in_new_process("import pandas", "import pdfill") for _ in range(5))
+    print(f"import pandas: {pandas:.3f} s; import pdfill after it: {own:.4f} s\n")
+    before = (
+        "import numba, numpy as np, pandas as pd, scipy.optimize, sklearn.base\n"
+        "values = np.random.default_rng(0).normal(size=({}, 5))\n"
+        "frame = pd.DataFrame(values).mask(values > 1.3)"
+    )
+    rows = {}
+    for method in IMPUTERS:
+        fill = f"import pdfill; frame.fill.{method}()"
+        with tempfile.TemporaryDirectory() as cache:
+            env = os.environ | {"NUMBA_CACHE_DIR": cache}
+            # The larger table needs every kernel of the method, the tree's too.
+            cold = in_new_process(before.format(20_000), fill, env)
+            cached = min(in_new_process(before.format(150), fill, env) for _ in range(3))
+        rows[method] = {"compiling": cold, "kernels cached": cached}
+    show("First fill in a new process, seconds beyond the imports", pd.DataFrame(rows).T)
+
+
+SECTIONS = {
+    "letter": letter,
+    "approximation": approximation,
+    "scale": scale,
+    "shapes": shapes,
+    "latency": latency,
+    "reports": reports,
+    "start_up": start_up,
+    "unseen": partial(shapes, chosen=UNSEEN_SHAPES),
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", nargs="?", type=Path)
+    parser.add_argument("--sections", nargs="+", choices=SECTIONS, default=list(SECTIONS))
+    args = parser.parse_args()
+    print(f"pdfill {pdfill.__version__}, pandas {pd.__version__}, {os.cpu_count()} cores\n")
+    load_kernels()
+    for name in args.sections:
+        if args.folder or name not in ("letter", "approximation"):
+            SECTIONS[name](args.folder)
+
+
+if __name__ == "__main__":
+    main()
