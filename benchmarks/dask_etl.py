@@ -23,7 +23,7 @@ import psutil
 import pyarrow.parquet as pq
 from distributed import Client, LocalCluster
 
-import pdfill.dask  # noqa: F401  (registers ddf.fill)
+import pdfill.dask
 from pdfill.methods import IMPUTERS
 
 N_MEASURES, N_FACTORS = 22, 4

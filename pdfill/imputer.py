@@ -254,7 +254,7 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             for name, value in ((field.name, getattr(self, field.name)) for field in fields(self))
             if name not in _SETTLED_BY_PLAN
         }
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if labels and all(isinstance(label, str) for label in labels):
             self.feature_names_in_ = np.array(labels, dtype=object)
 
@@ -298,11 +298,11 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         return tags
 
     def __getstate__(self) -> dict[str, Any]:
-        return stored.save(vars(self), [field.name for field in fields(self)])
+        return stored.save(self.__dict__, [field.name for field in fields(self)])
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__init__(**stored.parameters(state))  # type: ignore[misc]
-        vars(self).update(state["settings"])
+        self.__dict__.update(state["settings"])
         if state["fitted"] is not None:
             as_fitted = stored.method_parameters(state)
             fitted = stored.reusable(state)

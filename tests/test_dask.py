@@ -11,9 +11,12 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pandera.pandas as pa
+import pyarrow.parquet
 import pytest
 from etl_tables import CLASSES, patients
+from flavours import FLAVOURS, UNSUPPORTED, column
 from pandas.testing import assert_frame_equal
+from shared_data import shared_table
 
 import pdfill
 import pdfill.dask
@@ -387,3 +390,51 @@ def test_methods_take_the_parameters_of_pandas(method):
     frame = D({"x": [1.5]})
     on_dask, on_pandas = (inspect.signature(getattr(f.fill, method)) for f in (split(frame), frame))
     assert list(on_dask.parameters) == [*on_pandas.parameters, "max_donors"]
+
+
+@pytest.mark.parametrize("flavour", FLAVOURS | UNSUPPORTED)
+def test_every_dtype_fills_as_in_pandas(flavour):
+    rng = np.random.default_rng(0)
+    numbers, missing = rng.integers(0, 60, 60), rng.random(60) < 0.15
+    missing[20:25] = True
+    frame = D({"x": numbers + 0.5, "v": column(flavour, numbers, missing)})
+    ddf = from_parts(frame[:20], frame[:0], frame[20:25], frame[25:])
+    with warnings.catch_warnings(action="ignore", category=FillWarning):
+        imputer = pdfill.KNNImputer().fit(frame)
+        expected = imputer.transform(frame)
+        for out in (ddf.fill.knn(), ddf.fill.using(imputer)):
+            assert out.dtypes.equals(frame.dtypes)
+            for part in dask.compute(*out.to_delayed()):
+                assert_frame_equal(part, expected.loc[part.index], check_exact=True)
+
+
+@pytest.mark.parametrize(("name", "target"), [("titanic", None), ("ames", "SalePrice")])
+def test_a_public_table_from_parquet(name, target, tmp_path):
+    shared_table(name)[0].to_parquet(tmp_path / "in.parquet", row_group_size=200)
+    with dask.config.set({"dataframe.convert-string": True}):
+        ddf = dd.read_parquet(tmp_path / "in.parquet", split_row_groups=True)
+        with pytest.warns(FillWarning, match="'(Cabin|PoolQC)'"):
+            out = ddf.fill.knn(target=target)
+        _, audit = dask.compute(out.to_parquet(tmp_path / "out", compute=False), out.fill.audit())
+        with pytest.warns(FillWarning):
+            expected = ddf.compute().fill.knn(target=target).fill.audit()
+    assert_frame_equal(audit.summary, expected.summary)
+    assert pd.read_parquet(tmp_path / "out").isna().sum().tolist() == audit.summary["left"].tolist()
+
+
+@pytest.mark.parametrize("ignore", [None, ["flag", "n"]])
+@pytest.mark.parametrize("fitted", [False, True])
+def test_parquet_from_another_writer_with_gaps_in_one_file(fitted, ignore, tmp_path):
+    """Dask declares bool and int64, and then reads objects and floats where there are gaps."""
+    row = {"flag": True, "n": 3, "day": dt.date(2024, 1, 2), "fee": Decimal("1.10"), "text": "a"}
+    (tmp_path / "in").mkdir()
+    for name, last in (("1", row), ("2", {})):
+        table = pyarrow.Table.from_pylist([row | {"x": 1.5}, last | {"x": 2.5}])
+        pyarrow.parquet.write_table(table, tmp_path / "in" / f"{name}.parquet")
+    frame = pd.read_parquet(tmp_path / "in").astype({"text": object})
+    imputer = pdfill.KNNImputer(ignore=ignore)
+    with dask.config.set({"dataframe.convert-string": True}):
+        ddf = dd.read_parquet(tmp_path / "in")
+        ddf.fill.using(imputer.fit(frame) if fitted else imputer).to_parquet(tmp_path / "out")
+    written = pyarrow.parquet.read_table(tmp_path / "out", columns=list(row)).to_pylist()
+    assert written == [row] * 3 + [row | dict.fromkeys(ignore or ())]

@@ -8,7 +8,6 @@ import warnings
 import dask
 import dask.dataframe as dd
 import numpy as np
-import pandas as pd
 import pandera.pandas as pa
 import pytest
 from distributed import Client, LocalCluster

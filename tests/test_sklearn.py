@@ -1,7 +1,6 @@
 """Every imputer as a scikit-learn transformer."""
 
 import numpy as np
-import pandas as pd
 import pandera.pandas as pa
 import pytest
 import sklearn

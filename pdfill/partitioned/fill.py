@@ -1,7 +1,7 @@
 """Builds the graph that fills each partition from one fitted method."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 from uuid import uuid4
 
@@ -71,13 +71,8 @@ def fit_and_fill(imputer: Imputer, frame: dd.DataFrame, max_donors: int) -> dd.D
             {label: stays[label].reason for label in gaps if label in stays},
         )
     warning.warn_of_table(fitted.plan, sample)
-    meta = shapes.output_meta(_retyped(empty, sample.frame), fitted.plan, fitted_here=True)
+    meta = shapes.output_meta(empty, fitted.plan, fitted_here=True)
     return _filled(imputer, fitted, frame, meta, [], use_target=True, fitted_here=True)
-
-
-def _retyped(empty: Input, sample: pd.DataFrame) -> Input:
-    """The empty input with the dtypes that the partitions turned out to have."""
-    return replace(empty, frame=sample.iloc[:0].set_axis(empty.frame.index))
 
 
 def fill_using(

@@ -154,8 +154,8 @@ def _donors(plan: Plan, values: Array, keys: Array, max_donors: int) -> Array:
             ranks = ranks_within(encoded[order[rows]])
             share = np.minimum(share, (ranks + 0.5) / ROWS_PER_LEVEL)
         surplus[rows] = np.minimum(surplus[rows], share)
-    n_needed = np.count_nonzero(surplus == 0)
-    n_rare = max(n_needed, min(np.count_nonzero(surplus < 1), max_donors // 4))
+    n_needed = int(np.count_nonzero(surplus == 0))
+    n_rare = max(n_needed, min(int(np.count_nonzero(surplus < 1)), max_donors // 4))
     rare = np.zeros(len(order), bool)
     rare[np.argsort(surplus, kind="stable")[:n_rare]] = True
     return np.sort(np.concatenate([order[rare], order[~rare][: max(0, max_donors - n_rare)]]))

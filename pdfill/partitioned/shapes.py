@@ -11,9 +11,10 @@ from ..errors import FillError
 from ..pipeline import Input
 from ..report.record import KEY
 from ..schema import Contract
+from ..table.kinds import Column
 from ..table.plan import Plan
 from ..table.storage import read
-from ..table.write import holds_gaps, same_dtype, set_column, write_across_dtypes
+from ..table.write import holds_gaps, lossless, same_dtype, set_column, write_across_dtypes
 
 _UNKNOWN = pd.CategoricalDtype([UNKNOWN_CATEGORIES])
 
@@ -41,8 +42,13 @@ def output_meta(given: Input, plan: Plan, *, fitted_here: bool) -> pd.DataFrame:
     meta = given.frame.copy()
     meta.attrs.pop(KEY, None)
     for position, (label, own) in enumerate(given.frame.dtypes.items()):
-        if (column := plan.column(label)).codec:
+        column = plan.column(label)
+        if column.codec and pd.api.types.is_object_dtype(column.dtype):
+            _cast(meta, position, _for_objects(own, column))
+        elif column.codec:
             _cast(meta, position, column.dtype if fitted_here else _for_both(own, column.dtype))
+        elif fitted_here and not holds_gaps(own) and not same_dtype(own, column.dtype):
+            _cast(meta, position, "boolean" if own.kind == "b" else column.dtype)
     if given.contract:
         meta = given.contract.check_output(meta)
     for position, dtype in enumerate(meta.dtypes):
@@ -51,9 +57,23 @@ def output_meta(given: Input, plan: Plan, *, fitted_here: bool) -> pd.DataFrame:
     return meta
 
 
+def _for_objects(own: Any, column: Column) -> Any:
+    """The frame's own dtype if it can take the fills, since Dask cannot write objects to files."""
+    if pd.api.types.is_object_dtype(own):
+        return own
+    if column.family in ("int", "float") and own.kind in "iuf":
+        return own if column.family == "int" else _for_both(own, np.dtype(float))
+    if isinstance(own, pd.CategoricalDtype):
+        return _UNKNOWN
+    is_mixed = column.family == "text" and not getattr(column.codec, "text", False)
+    if is_mixed or read(pd.Series([], dtype=own)).family != column.family:
+        return column.dtype
+    return own if holds_gaps(own) else pd.BooleanDtype()
+
+
 def _for_both(own: Any, fitted: Any) -> Any:
     """A dtype for any value of `own` and any fill: the fitted one, where that is sure to do."""
-    if same_dtype(own, fitted) or pd.api.types.is_object_dtype(fitted):
+    if same_dtype(own, fitted):
         return fitted
     if isinstance(own, pd.CategoricalDtype):
         if pd.api.types.is_string_dtype(fitted):
@@ -95,7 +115,8 @@ def conform(result: pd.DataFrame, meta: pd.DataFrame) -> None:
         elif not same_dtype(own, dtype):
             reading, nothing = read(result.iloc[:, position]), np.empty(0, int)
             write_across_dtypes(result, position, reading, nothing, nothing, dtype)
-            if result.dtypes.iloc[position] != dtype:
+            # Gaps that stay in a column declared int or bool are as Dask itself read them.
+            if result.dtypes.iloc[position] != dtype and lossless(reading.present, dtype) is None:
                 raise FillError(
                     f"Column {label!r} should be {dtype}, going by the Dask frame's dtypes, but a "
                     f"partition holds {own} values that do not fit. Give the column a dtype that "
