@@ -44,7 +44,12 @@ def source(tmp_path):
 
 def test_parquet_to_parquet_with_a_schema_equals_pandas(client, source, tmp_path):
     schema = pa.DataFrameSchema(
-        {"kg": pa.Column(float, pa.Check(lambda kg: kg > 0)), "visits": pa.Column(int)}
+        {
+            "kg": pa.Column(
+                float, pa.Check(lambda kg: kg > 0), parsers=pa.Parser(lambda kg: kg * 2)
+            ),
+            "visits": pa.Column(int),
+        }
     )
     options = {"target": "label", "schema": schema, "leave": {"cm": lambda d: d["label"] == "low"}}
     out = source.fill.grey(**options)
