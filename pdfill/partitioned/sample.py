@@ -16,7 +16,7 @@ from ..kernels.jit import Array
 from ..table.codecs import factorize
 from ..table.kinds import MOST_CODES
 from ..table.storage import LABELS, Reading, read
-from ..table.write import same_dtype
+from ..table.write import same_dtype, set_column
 
 ROWS_PER_COLUMN = 512  # of its gaps, and of its observed cells
 ROWS_PER_CLASS = 50
@@ -59,6 +59,10 @@ class Sampler:
         masks: dict[Hashable, Array],
         partition: int,
     ) -> Sample:
+        for position, reading in enumerate(readings.values()):
+            if isinstance(reading.dtype, pd.SparseDtype):  # pandas 2.2's take changes their dtype
+                frame = frame.copy(deep=False)
+                set_column(frame, position, reading.array, reading.array.dtype)
         gaps = {label: reading.missing for label, reading in readings.items()}
         unexcused = [gap & ~masks[label] if label in masks else gap for label, gap in gaps.items()]
         everything = Sample(

@@ -43,6 +43,8 @@ def output_meta(given: Input, plan: Plan, *, fitted_here: bool) -> pd.DataFrame:
     meta.attrs.pop(KEY, None)
     for position, (label, own) in enumerate(given.frame.dtypes.items()):
         column = plan.column(label)
+        if isinstance(own, pd.SparseDtype) and (fitted_here or same_dtype(own, column.dtype)):
+            continue
         if column.codec and pd.api.types.is_object_dtype(column.dtype):
             _cast(meta, position, _for_objects(own, column))
         elif column.codec:
