@@ -43,5 +43,6 @@ _INTERNAL = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 kernel = _compiler(no_cfunc_wrapper=True)
 summing_kernel = _compiler(no_cfunc_wrapper=True, fastmath=_REORDER)
 helper = _compiler(**_INTERNAL)
-summing_helper = _compiler(fastmath=_REORDER, **_INTERNAL)
+# Left out of line, such a helper sums in one order when compiled and in another from the cache.
+summing_helper = _compiler(fastmath=_REORDER, forceinline=True, **_INTERNAL)
 inlined = _compiler(forceinline=True, **_INTERNAL)
