@@ -110,6 +110,7 @@ FLAVOURS = {
     "arrow large string": (_word, _arrow(pa.large_string())),
     "arrow binary": (lambda n: _word(n).encode(), _arrow(pa.binary())),
     "arrow dictionary": (_word, _arrow(pa.dictionary(pa.int32(), pa.string()))),
+    "arrow ordered": (_word, _arrow(pa.dictionary(pa.int8(), pa.string(), ordered=True))),
     "arrow decimal": (_money, _arrow(pa.decimal128(9, 2))),
     "arrow date": (_day, _arrow(pa.date32())),
     "arrow timestamp": (_moment, _arrow(pa.timestamp("us"))),

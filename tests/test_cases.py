@@ -69,6 +69,12 @@ def test_values_at_the_edge_of_float64(method):
     assert np.isfinite(fill(frame, method)).all(axis=None)
 
 
+def test_one_value_that_dwarfs_the_rest(method):
+    for row in range(6):
+        a = np.roll([1e-200, 2e-200, 3e-200, 4e-200, 1.5, nan], row)
+        assert fill(pd.DataFrame({"a": a, "b": np.arange(6) + 0.5}), method).notna().all(axis=None)
+
+
 def test_new_values_far_outside_the_fitted_range(method):
     train = pd.DataFrame({"a": [0.1, 0.2, 0.4, 0.3], "b": [0.5, 1, 1.5, 2.5]})
     new = pd.DataFrame({"a": [1.7e308, -1.7e308, 1e30, np.inf], "b": nan})

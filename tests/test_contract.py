@@ -52,6 +52,15 @@ def test_a_lone_donor_is_copied_exactly(flavour):
 
 
 @every_flavour
+def test_gaps_that_are_left_stay_gaps_beside_fills(flavour):
+    frame = frame_of([flavour])
+    missing = gaps(frame[flavour])
+    left = missing & (np.cumsum(missing) % 2 == 0)
+    assert (gaps(fill(frame, "knn", leave=left)[flavour]) == left).all()
+    assert (gaps(transform(frame, frame, "knn", leave=lambda _: left)[flavour]) == left).all()
+
+
+@every_flavour
 def test_any_dtype_can_be_the_target(flavour):
     assert_complete(fill(frame_of([flavour]), "grey", target=flavour, subset=[flavour]))
 

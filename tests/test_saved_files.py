@@ -108,8 +108,8 @@ def test_rows_above_the_data(saved, top):
 
 
 def test_a_row_of_totals(saved):
-    frame = sales()
-    frame.loc[ROWS] = ["Total", frame["price"].sum(), 90, 99_000, None]
+    frame = sales().reindex(range(ROWS + 1))
+    frame.loc[ROWS, ["town", "price"]] = ["Total", frame["price"].sum()]
     fill(saved(frame), "knn", warns="'town' ends in 'Total'.*skipfooter=1")
 
 

@@ -273,7 +273,7 @@ class Grades(Codec):
 def factorize(reading: Reading) -> tuple[Array, Any]:
     """Codes (-1 for a gap) and the distinct values, in order of appearance."""
     array = reading.array
-    if isinstance(array.dtype, pd.ArrowDtype) and reading.family == "category":
+    if storage.is_arrow_dictionary(reading):
         array = np.asarray(array.to_numpy(object, na_value=None))
     if isinstance(array, np.ndarray) and array.dtype == object and not reading.missing.any():
         # With no gap among them, pandas 2 would compare strings only up to a NUL character.

@@ -133,6 +133,10 @@ def _object_family(present: Array) -> str | None:
     return _OBJECT_FAMILIES.get(inferred)
 
 
+def is_arrow_dictionary(reading: Reading) -> bool:
+    return reading.family == "category" and isinstance(reading.dtype, pd.ArrowDtype)
+
+
 def floats(reading: Reading) -> Array:
     """Every cell of a column of numbers as float64, NaN where it is missing."""
     array = reading.array

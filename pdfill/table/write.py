@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..kernels.jit import Array
-from .storage import Reading, as_dtype, dense
+from .storage import Reading, as_dtype, dense, is_arrow_dictionary
 
 
 def plain_copy(frame: pd.DataFrame) -> pd.DataFrame:
@@ -25,8 +25,13 @@ def write_fills(
     if isinstance(reading.dtype, np.dtype):
         result.iloc[rows, position] = fills  # in place, so wide frames do not fragment
         return
-    array = reading.array.copy()
-    array[rows] = fills
+    if is_arrow_dictionary(reading):  # assigning to one turns its other gaps into levels
+        source = np.arange(len(reading.array))
+        source[rows] = len(source) + np.arange(len(rows))
+        array = reading.array._concat_same_type([reading.array, fills]).take(source)
+    else:
+        array = reading.array.copy()
+        array[rows] = fills
     set_column(result, position, array, reading.dtype)
 
 
