@@ -51,10 +51,14 @@ def _of_cells(check: pa.Check) -> pa.Check:
     return pa.Check(verdicts, name=check.name, error=check.error)
 
 
+def _through(column: pa.Column, label: Hashable, series: pd.Series) -> pd.Series:
+    schema = pa.DataFrameSchema({str(label): column})
+    return _validate(schema, series.to_frame(str(label))).iloc[:, 0]
+
+
 def _coerced(label: Hashable, values: Any, dtype: Any) -> Any:
-    observed = pd.Series(values, dtype=values.dtype).to_frame(str(label))
-    schema = pa.DataFrameSchema({str(label): pa.Column(dtype, coerce=True)})
-    return _validate(schema, observed).iloc[:, 0].array
+    observed = pd.Series(values, dtype=values.dtype)
+    return _through(pa.Column(dtype, coerce=True), label, observed).array
 
 
 def _whole(label: Hashable, reading: Reading, dtype: Any, *, coerce: bool) -> Any:
@@ -144,8 +148,9 @@ class Contract:
         for label, column in list(self._declared(frame)):
             if column.parsers and self._coerces(column):
                 self._retype(frame, label, column)
-            for parser in column.parsers:
-                frame[label] = parser(frame[label]).parser_output
+            if column.parsers:
+                parsing = pa.Column(parsers=column.parsers, nullable=True)
+                frame[label] = _through(parsing, label, frame[label])
         return frame
 
     def _retype(self, frame: pd.DataFrame, label: Hashable, column: pa.Column) -> bool:
