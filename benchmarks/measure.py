@@ -57,6 +57,7 @@ def measure(
 
 def in_new_process(before: str, timed: str, env: dict[str, str] | None = None) -> float:
     """Seconds that the code `timed` takes in a new interpreter, after the code `before`."""
-    code = f"import time\n{before}\nstart = time.perf_counter()\n{timed}\nprint(time.perf_counter() - start)"
+    clock = "time.perf_counter()"
+    code = f"import time\n{before}\nstart = {clock}\n{timed}\nprint({clock} - start)"
     run = subprocess.run([sys.executable, "-c", code], env=env, check=True, capture_output=True)
     return float(run.stdout)

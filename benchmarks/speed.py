@@ -12,14 +12,14 @@ from functools import partial
 from pathlib import Path
 
 import pandas as pd
-from sklearn.impute import KNNImputer
-
-import pdfill
 import peers
 from measure import in_new_process, measure
-from pdfill.methods import IMPUTERS, imputer_class
 from scoring import Task, markdown, read_task
+from sklearn.impute import KNNImputer
 from synthetic import generate
+
+import pdfill
+from pdfill.methods import IMPUTERS, imputer_class
 
 PEERS = {
     "KNNImputer": peers.sklearn_knn,
@@ -27,7 +27,7 @@ PEERS = {
     "datafiller": peers.datafiller,
 }
 QUADRATIC_UP_TO = 20_000  # rows; KNNImputer and faiss-imputer are not run on more
-PEER_SECONDS = 60
+PEER_SECONDS = 30
 
 SHAPES = {
     "20,000 x 16, mixed": (partial(generate, 20_000, 16, categorical=0.5), 0.1),

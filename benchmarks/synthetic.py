@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-
 from scoring import Task
 
 N_FACTORS = 5

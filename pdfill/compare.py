@@ -124,7 +124,7 @@ class Trial:
         seconds = time.perf_counter() - start - sum(one_off)
         return [
             self._scores(column, filled[column, self.hidden[column]]) | {"seconds": seconds}
-            for column in np.flatnonzero(self.hidden.any(1))
+            for column in np.flatnonzero(self.hidden.any(1)).tolist()
         ]
 
     def _scores(self, column: int, fills: Array) -> dict[str, Any]:
@@ -175,7 +175,7 @@ class Trial:
     def _by_other(self, imputer: Any) -> Array:
         """Other imputers take numbers only: nominal columns go one-hot, and codes are rounded."""
         table, parts = self.shown, {}
-        for column in np.flatnonzero(table.n_observed):
+        for column in np.flatnonzero(table.n_observed).tolist():
             values, n_levels = table.values[column, :, None], table.levels[column]
             if table.nominal[column] and n_levels <= MOST_ONE_HOT:
                 parts[column] = np.where(np.isnan(values), np.nan, values == np.arange(n_levels))

@@ -66,6 +66,6 @@ class Score(NamedTuple):
 def score(truth: Array, fills: Array, deviation: float, *, voted: bool) -> Score:
     if voted:
         shares = np.unique(fills, return_counts=True)[1] / len(fills)
-        return Score(float(np.mean(fills != truth)), float(np.sqrt(max(0, 1 - shares @ shares))))
+        return Score(float(np.mean(fills != truth)), float(np.sqrt(abs(1 - shares @ shares))))
     unit = deviation or 1.0
     return Score(float(np.sqrt(np.mean(((fills - truth) / unit) ** 2))), float(fills.std() / unit))

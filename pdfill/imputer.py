@@ -156,7 +156,7 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         with job(self.method, self.n_jobs, self.progress):
             fitted, given, values, rows = self._learn(frame)
             outcome = fitted.fill_fitted(given, values, rows, self.leave, self.fallback)
-            result = fitted.audited(given, outcome, new_rows=False)
+            result = fitted.audited(given, outcome)
         self._keep(fitted, labels_of(frame))
         warn_of(outcome.unasked, outcome.notes)
         return result
@@ -166,7 +166,7 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             absent = self._absent_targets(labels_of(frame), use_target, by_label=by_label)
             given = Input.check(frame, self.schema, absent)
             outcome = self.fitted_.fill_new(given, self.leave, self.fallback, use_target=use_target)
-            result = self.fitted_.audited(given, outcome, new_rows=True)
+            result = self.fitted_.audited(given, outcome)
         warn_of(outcome.unasked, outcome.notes)
         return result
 

@@ -1,6 +1,6 @@
 """The one pipeline: validate, encode, estimate, fall back, decode, validate, audit."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +15,7 @@ from .kernels.vote import sort_by_group
 from .lazy import lazy
 from .report import record
 from .report.record import FALLBACK, LEFT, METHOD, PREFILL, Gaps, Trail
-from .table.arrays import Model, Table, with_fills
+from .table.arrays import Model, Occasion, Report, Table, with_fills
 from .table.kinds import Column
 from .table.plan import NULLABLE, Plan
 from .table.staying import leave_masks
@@ -73,6 +73,7 @@ class Outcome:
     columns: list[dict[str, Any]]
     gaps: dict[Hashable, Gaps]
     unasked: dict[Hashable, tuple[int, str]]  # the number of such gaps left, and why
+    details: dict[str, Any]
     notes: dict[Hashable, str] = field(default_factory=dict)
 
 
@@ -86,13 +87,14 @@ class Fitted:
     model: Model
     seed: int
     step: dict[str, Any]  # for the audit
+    reports: dict[Occasion, Report] = field(default_factory=dict)
 
     def fill_fitted(
         self, given: Input, values: Array, rows: Array, leave: Any, fallback: str
     ) -> Outcome:
         """Fill the very frame that was fitted. `rows` are the table's positions in it."""
         jobs = self._jobs(given, values, leave, new_rows=False)
-        outcome = self._fill(given, jobs, self.table, rows, self.model.fill_fitted, fallback)
+        outcome = self._fill(given, jobs, self.table, rows, Occasion.FITTED, fallback)
         outcome.notes = self.plan.notes(has_gaps=bool(jobs))
         return outcome
 
@@ -107,7 +109,7 @@ class Fitted:
             np.maximum(values, self._reach[0], out=values)
             np.minimum(values, self._reach[1], out=values)
         table, rows = self.plan.table(values)
-        outcome = self._fill(given, jobs, table, rows, lambda: self.model.fill_new(table), fallback)
+        outcome = self._fill(given, jobs, table, rows, self._occasion(use_target), fallback)
         outcome.notes = notes
         if len(given.frame) > LARGE_BATCH:
             for label, job in jobs.items():
@@ -122,16 +124,11 @@ class Fitted:
                     )
         return outcome
 
-    def prepare(self) -> None:
-        """Do now the learning that new rows would set off, for every column."""
-        if self.table.n_rows:
-            probe = np.repeat(self.table.typical[:, None], max(1, self.table.n_features), axis=1)
-            probe[self.table.n_features :] = np.nan
-            np.fill_diagonal(probe, np.nan)
-            if (table := self.plan.table(probe)[0]).n_rows:
-                self.model.fill_new(table)
+    def prepare(self, *, use_target: bool = False) -> dict[str, Any]:
+        """Do now the learning that new rows would set off. Returns the audit's details."""
+        return self._report(self._occasion(use_target)).details
 
-    def audited(self, given: Input, outcome: Outcome, *, new_rows: bool) -> pd.DataFrame:
+    def audited(self, given: Input, outcome: Outcome) -> pd.DataFrame:
         """The outcome's frame, with its record."""
         result = outcome.frame
         earlier = given.frame.attrs.get(record.KEY)
@@ -140,24 +137,34 @@ class Fitted:
         trail = Trail(snapshot, outcome.gaps, self.index, self._private_details)
         step = self.step | {"rows": len(result)}
         result.attrs[record.KEY] = record.extend(
-            earlier, step, outcome.columns, self.details(new_rows=new_rows), trail
+            earlier, step, outcome.columns, outcome.details, trail
         )
         return result
 
-    def details(self, *, new_rows: bool) -> dict[str, Any]:
-        return self._details_for_new_rows if new_rows else self._details()
+    def _occasion(self, use_target: bool) -> Occasion:
+        return Occasion.NEW_WITH_LABELS if use_target and self.plan.n_labels else Occasion.NEW
 
-    def _details(self) -> dict[str, Any]:
-        labels = [column.label for column in self.plan.used]
-        details = self.model.details(labels) if self.table.n_features else {}
-        if self._private_details:
-            details["classes"] = "quartiles of the target"
-        return dict(record.to_json_value(details))
+    def _report(self, occasion: Occasion) -> Report:
+        if occasion not in self.reports:
+            details, errors = Report({}, {})
+            if self.table.n_features:
+                if occasion is not Occasion.FITTED:
+                    self._rehearse(occasion)
+                details, errors = self.model.report([c.label for c in self.plan.used], occasion)
+            if self._private_details:
+                details["classes"] = "quartiles of the target"
+            self.reports[occasion] = Report(record.to_json_value(details), errors)
+        return self.reports[occasion]
 
-    @lazy
-    def _details_for_new_rows(self) -> dict[str, Any]:
-        self.prepare()
-        return self._details()
+    def _rehearse(self, occasion: Occasion) -> None:
+        """Fill a made-up gap in every column."""
+        table = self.table
+        probe = np.repeat(table.typical[:, None], table.n_features, axis=1)
+        labelled = occasion is Occasion.NEW_WITH_LABELS
+        probe[table.n_features :] = table.low[table.n_features :, None] if labelled else np.nan
+        np.fill_diagonal(probe, np.nan)
+        if (rows := self.plan.table(probe)[0]).n_rows:
+            self.model.fill_new(rows)
 
     @lazy
     def _private_details(self) -> dict[str, Any]:
@@ -209,15 +216,15 @@ class Fitted:
             )
         return jobs
 
-    def _estimate(
-        self, jobs: dict[Hashable, Job], table: Table, estimate: Callable[[], Votes]
-    ) -> dict[int, tuple[Array, Votes]]:
+    def _estimate(self, jobs: dict[Hashable, Job], table: Table) -> dict[int, tuple[Array, Votes]]:
         """By table column: the table rows that lack it, and their votes."""
         wanted = [self._positions[label] for label, job in jobs.items() if job.wanted.any()]
         if not wanted or not table.n_rows:
             return {}
         cells = table.gaps
-        votes = estimate() if len(cells.row) else Votes.blank(0)
+        votes = Votes.blank(0)
+        if len(cells.row):
+            votes = self.model.fill_fitted() if table is self.table else self.model.fill_new(table)
         order, bounds = sort_by_group(cells.column, table.n_features)
         answers = {}
         for position in wanted:
@@ -284,10 +291,10 @@ class Fitted:
         jobs: dict[Hashable, Job],
         table: Table,
         table_rows: Array,
-        estimate: Callable[[], Votes],
+        occasion: Occasion,
         fallback: str,
     ) -> Outcome:
-        answers = self._estimate(jobs, table, estimate)
+        answers = self._estimate(jobs, table)
         gaps = {
             label: self._settle(
                 job, answers.pop(self._positions.get(label, -1), None), table_rows, fallback
@@ -295,7 +302,7 @@ class Fitted:
             for label, job in jobs.items()
         }
         result = self._written(given, gaps)
-        errors = self.model.held_out_errors(new_rows=table is not self.table)
+        details, errors = self._report(occasion)
         columns = [
             self._counts(label, jobs.get(label), gaps.get(label)) for label in given.readings
         ]
@@ -314,7 +321,7 @@ class Fitted:
             unasked |= {
                 c["label"]: (c["left"], NULLABLE) for c in columns if c["reason"] == NULLABLE
             }
-        return Outcome(result, columns, gaps, unasked)
+        return Outcome(result, columns, gaps, unasked, details)
 
     def _written(self, given: Input, gaps: dict[Hashable, Gaps]) -> pd.DataFrame:
         result = plain_copy(given.frame)

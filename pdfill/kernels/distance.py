@@ -1,8 +1,10 @@
 """The one distance: float32 across a block of donors, float64 for a single donor."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numba.core import cgutils, types
+from numba.extending import intrinsic
 
 from .jit import INF, ONE, ZERO, Array, Integer, inlined
 
@@ -34,7 +36,6 @@ class Query(NamedTuple):
     unit: Array
     weights: Array
     distances: Array
-    shared: Array
 
 
 def new_query(metric: Metric) -> Query:
@@ -44,7 +45,6 @@ def new_query(metric: Metric) -> Query:
         np.empty(size),
         np.empty(size, np.float32),
         np.empty(size),
-        np.empty(WIDTH, np.float32),
         np.empty(WIDTH, np.float32),
     )
 
@@ -78,10 +78,21 @@ def load_query(query: Query, metric: Metric, values: Array, row: Integer, profil
     return size
 
 
+@intrinsic
+def _lanes(typing_context: Any = None) -> Any:
+    """WIDTH floats on the stack. Unlike an array's, the compiler can keep them in registers."""
+
+    def allocate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return cgutils.alloca_once(builder, context.get_data_type(types.float32), size=WIDTH)
+
+    return types.CPointer(types.float32)(), allocate
+
+
 @inlined
 def measure_block(query: Query, size: int, metric: Metric, knee: float, block: Array) -> None:
     """Set `query.distances` for a block's donors; infinite or NaN where there is none."""
-    distances, shared = query.distances, query.shared
+    distances: Array = _lanes()
+    shared: Array = _lanes()
     missing, knee32 = np.float32(max(metric.missing, 0.0)), np.float32(knee)
     for lane in range(WIDTH):
         distances[lane] = ZERO
@@ -109,6 +120,9 @@ def measure_block(query: Query, size: int, metric: Metric, knee: float, block: A
     if metric.missing == PARTIAL:
         for lane in range(WIDTH):
             distances[lane] /= shared[lane]
+    result = query.distances
+    for lane in range(WIDTH):
+        result[lane] = distances[lane]
 
 
 @inlined

@@ -5,17 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..lazy import lazy
 from .distance import WIDTH, Metric
 from .groups import group_ranges
 from .index import build_index
 from .jit import Array
 from .search import Answers, Questions, Rule, answer, new_space
+from .tree import order_by_similarity
 from .vote import new_tally, ways
 from .work import in_chunks
 
 FEW_QUERIES = 256  # scanning every donor for this many costs about as much as building a tree
 TREE_ABOVE = 32 * WIDTH
+CACHE_BYTES = 2**21
 
 
 class Cells(NamedTuple):
@@ -122,18 +123,18 @@ class Donors:
             cells.column,
             radius,
         )
-        order = self._visiting_order(rows, features is self.index.features)
+        order = self._visiting_order(questions)
         return Votes(*self._answer(questions, rule, order, way=way)[:3])
 
     def neighbours(
-        self, features: Array, cells: Cells, rule: Rule, profile: int, *, own: bool
+        self, features: Array, cells: Cells, rule: Rule, profile: int
     ) -> tuple[Array, Array]:
-        """Each cell's donors, nearest first, and their distances. `own` rows are the donors'."""
+        """Each cell's donors, nearest first, and their distances."""
         zeros, bounds = np.zeros(len(cells.row), np.int32), np.arange(len(cells.row) + 1)
         questions = self._questions(
             features, cells.row, zeros, zeros + profile, bounds, cells.column, np.inf
         )
-        order = self._visiting_order(questions.rows, own)
+        order = self._visiting_order(questions)
         answers = self._answer(questions, rule, order, keep=rule.n_donors)
         return answers.nearest, answers.distances
 
@@ -144,8 +145,9 @@ class Donors:
         """
         features, bounds = self.index.features, cells.row_bounds()
         rows = cells.row[bounds[:-1]]
-        positions = self.positions
-        givers = np.setdiff1d(np.flatnonzero(positions >= 0), rows, assume_unique=True)
+        positions = np.full(features.shape[1] + 1, -1)  # padding lands in the last
+        positions[self.index.rows] = np.arange(len(self.index.rows))
+        givers = np.setdiff1d(np.flatnonzero(positions[:-1] >= 0), rows, assume_unique=True)
         self.ranges = group_ranges(features, givers, groups[givers], len(self.ranges))
         questions = self._questions(
             features,
@@ -157,13 +159,6 @@ class Donors:
             np.inf,
         )._replace(stops=positions[rows])
         return Votes(*self._answer(questions, rule, np.argsort(questions.stops), joining=True)[:3])
-
-    @lazy
-    def positions(self) -> Array:
-        """Each row's position in the index, or -1."""
-        positions = np.full(self.index.features.shape[1] + 1, -1)  # padding lands in the last
-        positions[self.index.rows] = np.arange(len(self.index.rows))
-        return positions[:-1]
 
     def query_ns(self, rule: Rule) -> float:
         """Roughly what one query costs."""
@@ -188,11 +183,14 @@ class Donors:
         stops = self.index.stops[groups]
         return Questions(features, rows, groups, profiles, stops, bounds, columns, float(radius))
 
-    def _visiting_order(self, rows: Array, own: bool) -> Array:
+    def _visiting_order(self, questions: Questions) -> Array:
         """Similar queries in a row, so that the blocks they visit stay in the cache."""
-        if own and len(self.index.tree.slots):
-            return np.argsort(self.positions[rows])
-        return np.arange(len(rows))
+        size = len(questions.rows)
+        if size <= TREE_ABOVE or self.index.points.nbytes < CACHE_BYTES:
+            return np.arange(size)
+        whole = np.array([[0, size, 0]])
+        order = order_by_similarity(questions.features, self.metric, questions.rows, whole)
+        return order[np.argsort(questions.groups[order], kind="stable")]
 
     def _answer(
         self,

@@ -37,13 +37,13 @@ def _draw(state: Array, limit: int) -> int:
 
 
 @inlined
-def _goes_left(value: float, cut: float, nominal: bool) -> bool:
-    return value == cut if nominal else value <= cut
+def _goes_left(value: np.float32, cut: np.float32, nominal: bool) -> bool:
+    return value == cut if nominal else value <= cut  # type: ignore[return-value]
 
 
 @summing_helper
 def _gain(
-    values: Array, targets: Array, cut: float, nominal: bool, n_classes: int, counts: Array
+    values: Array, targets: Array, cut: np.float32, nominal: bool, n_classes: int, counts: Array
 ) -> float:
     """The drop in squared error, up to a constant of the node; -1 if one side is empty."""
     size, n_left = len(values), ZERO

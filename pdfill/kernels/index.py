@@ -69,7 +69,7 @@ def build_index(
         # With a profile per group, each is arranged by its own weights.
         profiles = np.arange(n_groups) * (len(metric.weights) == n_groups)
         nodes = np.column_stack((bounds[:-1], bounds[1:], profiles))[large]
-        rows = order_by_similarity(features, metric, rows, nodes)
+        rows = rows[order_by_similarity(features, metric, rows, nodes)]
 
     # Groups with a tree come first and take whole blocks. The rest share blocks.
     room = np.where(large, -(-sizes // WIDTH) * WIDTH, sizes)

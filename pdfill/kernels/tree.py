@@ -175,7 +175,7 @@ def _split(
 
 
 def order_by_similarity(values: Array, metric: Metric, rows: Array, nodes: Array) -> Array:
-    """`rows`, reordered inside each of `nodes`, which are given as (start, stop, profile)."""
+    """An order of `rows` that rearranges each of `nodes`, given as (start, stop, profile)."""
     n_columns, slots = len(metric.scale), slot_starts(metric)
     points = np.empty((len(rows), n_columns), np.float32)
 
@@ -198,7 +198,7 @@ def order_by_similarity(values: Array, metric: Metric, rows: Array, nodes: Array
         start, stop = np.concatenate((start, middle)), np.concatenate((middle, stop))
         large = stop - start > WIDTH
         start, stop, profile = start[large], stop[large], np.tile(profile, 2)[large]
-    return rows[order]
+    return order
 
 
 @kernel

@@ -64,7 +64,6 @@ class CoveringImputer(Imputer):
 
 
 class Covers(NamedTuple):
-    lifted: Array  # the pre-filled features, and the coordinate that puts them on a sphere
     metric: Metric
     reach: float  # the sphere's squared radius
     balls: Balls
@@ -93,6 +92,7 @@ class Covering(Model):
         )
 
     def _lift(self, rows: Table, prefills: Array, reach: float | None) -> tuple[Array, float]:
+        """The pre-filled features, and the coordinate that puts them on a sphere."""
         table, size = self.table, self.table.n_features
         lifted = np.zeros((size + 1, rows.n_rows))
         lifted[:size] = rows.values[:size]
@@ -131,15 +131,15 @@ class Covering(Model):
         balls, owners = draw_coverings(
             donors, table.values, table.levels, self.n_coverings, self.seed
         )
-        return Covers(lifted, metric, reach, balls, owners)
+        return Covers(metric, reach, balls, owners)
 
     @lazy
     def centres(self) -> Donors:
         """Every covering's centres. A centre gives itself, to the coverings that it is in."""
-        lifted, metric, _, balls, owners = self.covers  # type: ignore[misc]
+        metric, reach, balls, owners = self.covers  # type: ignore[misc]
         in_covering = np.where(owners == np.arange(self.table.n_rows), 0.0, np.nan)
         return Donors(
-            lifted,
+            self._lift(self.table, self.prefills, reach)[0],
             in_covering,
             np.zeros(len(owners), int),
             metric,
@@ -169,11 +169,10 @@ class Covering(Model):
             votes = Votes.blank(len(prefills))
             votes.value[:], votes.prefilled = prefills, np.ones(len(prefills), bool)
             return votes
-        lifted = covers.lifted if own else self._lift(rows, prefills, covers.reach)[0]
         owners = covers.owners if own else np.full((self.n_coverings, rows.n_rows), -1, np.int32)
         with_gaps = rows.gaps.row[rows.gaps.row_bounds()[:-1]]
         if len(outside := with_gaps[owners[0, with_gaps] < 0]):
-            owners = owners.copy()
+            owners, lifted = owners.copy(), self._lift(rows, prefills, covers.reach)[0]
             owners[:, outside] = self._nearest_covers(lifted, outside)
         table = self.table
         return vote_covers(covers.balls, table.values, table.levels, owners, rows.gaps, prefills)

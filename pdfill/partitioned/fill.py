@@ -101,7 +101,7 @@ def _filled(
 ) -> dd.DataFrame:
     leave, masks = leaves.split(imputer.leave, frame, new_rows=not fitted_here)
     with job(imputer.method, imputer.n_jobs, imputer.progress):
-        details = fitted.details(new_rows=True)  # which also does here what each worker would
+        details = fitted.prepare(use_target=use_target)  # once here, not on each worker
     filler = Filler(
         fitted,
         imputer.schema,

@@ -3,7 +3,8 @@
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from enum import Enum, auto
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -73,12 +74,16 @@ class Table:
             shares[column] = np.bincount(codes, minlength=self.levels[column]) / max(1, len(codes))
         return shares
 
-    def sample(self, size: int, seed: int) -> "Table":
+    def sample_rows(self, size: int, seed: int) -> Array:
         """At most `size` rows, in their order."""
         if self.n_rows <= size:
+            return np.arange(self.n_rows)
+        return np.sort(np.random.default_rng(seed).choice(self.n_rows, size, replace=False))
+
+    def sample(self, size: int, seed: int) -> "Table":
+        if self.n_rows <= size:
             return self
-        rows = np.sort(np.random.default_rng(seed).choice(self.n_rows, size, replace=False))
-        return self.part(self.values.take(rows, axis=1))
+        return self.part(self.values.take(self.sample_rows(size, seed), axis=1))
 
     def without_labels(self) -> "Table":
         keep = slice(self.n_features)
@@ -147,6 +152,21 @@ class Table:
         return Donors(self.values, self.values, self.levels, metric, exact=exact, **options)
 
 
+class Occasion(Enum):
+    """Which rows a call fills."""
+
+    FITTED = auto()
+    NEW = auto()
+    NEW_WITH_LABELS = auto()
+
+
+class Report(NamedTuple):
+    """A method's part of the audit."""
+
+    details: dict[str, Any]
+    errors: dict[int, float]  # by column, on hidden cells, if the method measures them
+
+
 @dataclass
 class Model(ABC):
     """One method on one table. It learns lazily, so each call pays only for what it needs."""
@@ -166,6 +186,5 @@ class Model(ABC):
         """What the method learned, in plain types, given the columns' labels."""
         return {}
 
-    def held_out_errors(self, *, new_rows: bool) -> dict[int, float]:
-        """By column, the relative error on hidden cells, if the method has measured it."""
-        return {}
+    def report(self, labels: Sequence[Hashable], occasion: Occasion) -> Report:
+        return Report(self.details(labels), {})

@@ -38,14 +38,22 @@ def explain(values: Array, gaps: Array, observed: Array) -> Explanation | None:
     def glance(rows: Array) -> Array:
         return values[:, rows[np.arange(GLANCE) * len(rows) // GLANCE]]
 
+    # Rows where the other column is itself missing speak neither for it nor against it.
     seen = np.sort(glance(gaps), axis=1)
-    common = seen[:, GLANCE // 2 - 1, None]
-    likely = ((seen == common).sum(1) > GLANCE // 2) & ((glance(observed) == common).sum(1) < 6)
-    best, most = None, SHARE_OF_GAPS * len(gaps) - 1e-9
+    n_seen = np.count_nonzero(~np.isnan(seen), axis=1, keepdims=True)
+    common = np.take_along_axis(seen, n_seen // 2, axis=1)
+    likely = (seen == common).sum(1) > n_seen[:, 0] / 2
+    likely &= (glance(observed) == common).sum(1) < 6
+    best, most = None, SHARE_OF_GAPS * LEAST_GAPS - 1e-9
     for column in np.flatnonzero(likely):
-        holds = values[column] == common[column]
+        holds, known = values[column] == common[column], ~np.isnan(values[column])
         n_explained = int(np.count_nonzero(holds[gaps]))
-        if n_explained > most and holds[observed].mean() <= SHARE_OF_OBSERVED:
+        if (
+            n_explained > most
+            and n_explained >= max(SHARE_OF_GAPS * known[gaps].sum() - 1e-9, len(gaps) / 2)
+            and holds[observed].sum() <= SHARE_OF_OBSERVED * known[observed].sum()
+            and known[observed].mean() >= 0.5
+        ):
             best, most = Explanation(int(column), float(common[column, 0])), n_explained
     return best
 

@@ -35,7 +35,7 @@ def placeholder_note(distinct: list[Any]) -> str | None:
     if not found:
         return None
     return (
-        f"holds the placeholders {listing(found)}, which were kept and never copied. If they "
+        f"holds the placeholders {listing(found)}, which are kept and never copied. If they "
         f"mean missing, read the file with na_values={found[:8]!r}"
     )
 
@@ -76,7 +76,7 @@ def numbers_as_text_note(distinct: list[Any]) -> str | None:
         options.append("converters= that drop the symbols")
     offenders = [value for values in cures.values() for value in values]
     return (
-        f"holds numbers as text because of {listing(offenders, 5)}, so it was left alone. "
+        f"holds numbers as text because of {listing(offenders, 5)}, so it is left alone. "
         f"Read the file with {' and '.join(options)}, or name it in kinds= as 'nominal'"
     )
 
@@ -90,7 +90,7 @@ def heading_note(top: list[Any], below: list[Any]) -> str | None:
     if len(rest) < 2 or looks_like(rest) != "numbers":
         return None
     return (
-        f"holds numbers as text because of {listing(words)} at its top, so it was left alone. If "
+        f"holds numbers as text because of {listing(words)} at its top, so it is left alone. If "
         "the file has a title, or a second row of headings or units, read it with header= or "
         f"skiprows=; otherwise with na_values={words!r}"
     )
@@ -111,7 +111,7 @@ def spelling_note(distinct: Iterable[Any]) -> str | None:
         cure = f".str.normalize('NFKC'){cure}.str.rstrip('.')"
     return (
         f"has levels that differ only in {how} ({listing(v for same in groups for v in same)}), "
-        f"which were kept apart. If they mean the same, unify them with {cure}"
+        f"which are kept apart. If they mean the same, unify them with {cure}"
     )
 
 

@@ -1,6 +1,7 @@
 """Weighs the learners, column by column, by their errors on hidden cells."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import nnls
@@ -50,16 +51,24 @@ class Evidence:
 
     def relative_error(self, weights: Weights) -> float | None:
         truth, estimates = self.pooled(["simple", *weights])
-        own, simple = (
-            score(
-                truth, blend(estimates, mix, self.n_levels), np.ptp(truth), voted=self.n_levels > 0
-            )
-            for mix in (weights, {"simple": 1.0})
-        )
+        fills = [blend(estimates, mix, self.n_levels) for mix in (weights, {"simple": 1.0})]
+        unit = np.ptp([truth, *fills])
+        own, simple = (score(truth, part, unit, voted=self.n_levels > 0) for part in fills)
         return round(own.loss / simple.loss, 4) if simple.loss else None
 
 
-def weigh(evidence: dict[int, Evidence], names: list[str]) -> dict[int, Weights]:
+class Verdict(NamedTuple):
+    weights: dict[int, Weights]
+    errors: dict[int, float]
+
+
+def judge(evidence: dict[int, Evidence], names: list[str]) -> Verdict:
+    weights = _weigh(evidence, names)
+    errors = {c: seen.relative_error(weights[c]) for c, seen in evidence.items() if seen.trials}
+    return Verdict(weights, {c: error for c, error in errors.items() if error is not None})
+
+
+def _weigh(evidence: dict[int, Evidence], names: list[str]) -> dict[int, Weights]:
     """Non-negative weights that sum to 1 and minimise each column's squared error."""
     products = {
         column: seen.error_products(names)

@@ -4,8 +4,9 @@ The joint models go first. Their fills complete the rows that neighbours and tre
 An estimate is `[gap, 1]` values, or `[gap, level]` shares for a column with few levels.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import reduce
 
 import numpy as np
 
@@ -22,11 +23,11 @@ from .joint import Joint, fit_joint
 MOST_PREDICTORS = 24  # the most dependent columns, for neighbours and trees
 NEIGHBOURS = {"neighbours": (10, 0.5), "close_neighbours": (3, 1.0)}  # donors, power of 1/d^2
 
-TREE_ROWS = 200_000  # summed over one column's trees
+TREE_ROWS = 150_000  # summed over one column's trees
 ALL_TREE_ROWS = 6_000_000
-FEWEST_TREES, MOST_TREES = 20, 60
+FEWEST_TREES, MOST_TREES = 20, 40
 TREE_SAMPLE_ROWS = 100_000
-MOST_SPLITS_TRIED = 16
+MOST_SPLITS_TRIED = 10
 LEAST_SPLIT_ROWS = 5
 
 Estimates = dict[str, Array]
@@ -47,6 +48,10 @@ class Ensemble:
     def joint(self) -> dict[str, Joint]:
         return fit_joint(self.table, self.budget_rows, self.seed)
 
+    @property
+    def names(self) -> list[str]:
+        return ["simple", *self.joint, *NEIGHBOURS, "trees"]
+
     @lazy
     def predictors(self) -> list[Array]:
         order = np.argsort(-self.dependence, axis=1, kind="stable")
@@ -63,11 +68,13 @@ class Ensemble:
                 by_column.setdefault(column, {})[name] = estimates
         completed = rows.values.copy()
         for column in np.flatnonzero(rows.n_observed < rows.n_rows).tolist():
-            fills, estimates = self.typical[column], by_column.get(column)
-            if estimates:
-                best = [value for name, value in estimates.items() if name != "gaussian"]
-                best = best or [estimates["gaussian"]]
-                fills = decide(sum(best) / len(best), voted=rows.levels[column] > 0)  # type: ignore[arg-type]
+            fills, by_name = self.typical[column], by_column.get(column)
+            if by_name:
+                best = [part for name, part in by_name.items() if name != "gaussian"]
+                fills = decide(
+                    reduce(np.add, best) / len(best) if best else by_name["gaussian"],
+                    voted=rows.levels[column] > 0,
+                )
             completed[column, np.isnan(completed[column])] = fills
         return by_column, completed
 
@@ -100,10 +107,16 @@ class Ensemble:
     def level_shares(self) -> dict[int, Array]:
         return self.table.level_shares()
 
-    def _neighbours(self, rows: Table, column: int, lacking: Array) -> Estimates:
-        cells, rule = Cells(lacking, np.full(len(lacking), column)), Rule(10, probes=12)
-        own = rows is self.table
-        nearest, distances = self.donors.neighbours(rows.values, cells, rule, 1 + column, own=own)
+    def neighbours(
+        self, rows: Table, column: int, lacking: Array, selves: Array | None = None
+    ) -> Estimates:
+        """`selves` are the rows' places in the table, if they are there with the cell observed."""
+        cells, count = Cells(lacking, np.full(len(lacking), column)), NEIGHBOURS["neighbours"][0]
+        rule = Rule(count + (selves is not None), probes=12)
+        nearest, distances = self.donors.neighbours(rows.values, cells, rule, 1 + column)
+        if selves is not None:
+            order = np.argsort(nearest == selves[:, None], axis=1, kind="stable")[:, :count]
+            nearest, distances = (np.take_along_axis(a, order, 1) for a in (nearest, distances))
         values, n_levels, estimates = self.table.values[column], rows.levels[column], {}
         for name, (count, power) in NEIGHBOURS.items():
             shares = 0 < n_levels <= MOST_LEVELS
@@ -154,16 +167,16 @@ class Ensemble:
         return np.asarray(table.low[column] + estimates * (table.high[column] - table.low[column]))
 
     def estimate(
-        self, rows: Table, columns: list[int], needed: Callable[[int, str], bool]
+        self, rows: Table, needed: Mapping[int, Collection[str]]
     ) -> Iterator[tuple[int, Array, Estimates]]:
-        """For each of `columns`: the rows that lack it, and the learners' estimates for them."""
+        """For each needed column: the rows that lack it, and the named learners' estimates."""
         own = rows is self.table
         modelled, completed = self.own_rows if own else self._modelled(rows)
-        for column in columns:
+        for column, names in needed.items():
             lacking = np.flatnonzero(np.isnan(rows.values[column]))
             estimates = {"simple": self._simple(column, len(lacking))} | modelled.get(column, {})
-            if any(needed(column, name) for name in NEIGHBOURS):
-                estimates |= self._neighbours(rows, column, lacking)
-            if rows.levels[column] <= MOST_LEVELS and needed(column, "trees"):
+            if any(name in names for name in NEIGHBOURS):
+                estimates |= self.neighbours(rows, column, lacking)
+            if rows.levels[column] <= MOST_LEVELS and "trees" in names:
                 estimates["trees"] = self._trees(completed, column, lacking, keep=not own)
             yield column, lacking, estimates

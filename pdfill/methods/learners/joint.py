@@ -11,7 +11,7 @@ from .design import MOST_LEVELS, Design
 from .gaussians import fit_gaussian, fit_mixtures
 
 # Work is rationed by a cost model, never by the clock, so results do not depend on the machine.
-ROUND_NS = 1e8  # all mixtures, once over a small table
+ROUND_NS = 5e7  # all mixtures, once over a small table
 LEAST_ROW_NS = 6000  # all mixtures, for one row of a large table
 GAUSSIAN_ROUND_NS = 3e8
 SAMPLE_ROWS = 20_000
