@@ -1,4 +1,7 @@
-"""Column statistics, group by group, that pass over gaps."""
+"""Column statistics, group by group, that pass over gaps.
+
+Columns are the inner loop, so that no sum waits for the one before it.
+"""
 
 import numpy as np
 
@@ -7,12 +10,12 @@ from .jit import Array, kernel
 
 @kernel
 def _ranges(values: Array, rows: Array, groups: Array, ranges: Array) -> None:
-    for column in range(len(values)):
-        for i in range(len(rows)):
-            value, group = values[column, rows[i]], groups[i]
-            low, high = ranges[group, 0, column], ranges[group, 1, column]
-            ranges[group, 0, column] = value if value < low else low
-            ranges[group, 1, column] = value if value > high else high
+    for i in range(len(rows)):
+        lows, highs, row = ranges[groups[i], 0], ranges[groups[i], 1], np.uint32(rows[i])
+        for column in range(len(values)):
+            value = values[column, row]
+            lows[column] = value if value < lows[column] else lows[column]
+            highs[column] = value if value > highs[column] else highs[column]
 
 
 def group_ranges(values: Array, rows: Array, groups: Array, n_groups: int) -> Array:
@@ -25,25 +28,25 @@ def group_ranges(values: Array, rows: Array, groups: Array, n_groups: int) -> Ar
 
 
 @kernel
-def _moments(values: Array, low: Array, groups: Array, sums: Array) -> None:
-    for column in range(len(values)):
-        by_group = sums[column]
-        for row in range(len(groups)):
-            value, group = values[column, row] - low[column], groups[row]
-            if group >= 0:
-                by_group[group, 0] += value == value
-                by_group[group, 1] += value if value == value else 0.0
-        for group in range(len(by_group)):
-            by_group[group, 1] /= max(by_group[group, 0], 1.0)
-        for row in range(len(groups)):
-            group = groups[row]
-            if group >= 0:
-                deviation = values[column, row] - low[column] - by_group[group, 1]
-                by_group[group, 2] += deviation * deviation if deviation == deviation else 0.0
+def _add_powers(values: Array, centres: Array, groups: Array, sums: Array) -> None:
+    for row in range(len(groups)):
+        if groups[row] >= 0:
+            centre, own = centres[groups[row]], sums[groups[row]]
+            for column in range(len(values)):
+                offset = values[column, row] - centre[column]
+                known = offset == offset
+                offset = offset if known else 0.0
+                own[0, column] += known
+                own[1, column] += offset
+                own[2, column] += offset * offset
 
 
 def group_deviations(values: Array, low: Array, groups: Array, n_groups: int) -> Array:
     """Standard deviations as `[group, column]`; 0 where a group has no value."""
-    sums = np.zeros((len(values), n_groups, 3))
-    _moments(values, low, groups, sums)
-    return np.sqrt(sums[..., 2] / np.maximum(sums[..., 0], 1)).T
+    centres = np.tile(low, (n_groups, 1))
+    for _ in range(2):  # the second pass is about the means, and so loses no digits
+        sums = np.zeros((n_groups, 3, len(values)))
+        _add_powers(values, centres, groups, sums)
+        counts = np.maximum(sums[:, 0], 1)
+        centres = centres + sums[:, 1] / counts
+    return np.sqrt(sums[:, 2] / counts)

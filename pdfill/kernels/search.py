@@ -31,6 +31,7 @@ ANY_GAP = 1  # the row takes the nearest donors that have at least one of its ga
 BEFORE_RIVAL = 2  # the row takes donors nearer than any with another label
 
 RUN = 32  # distances tested against the limit at a time
+LAST_ROW = np.int32(2**31 - 1)
 
 
 class Rule(NamedTuple):
@@ -78,6 +79,11 @@ def new_space(index: Index, metric: Metric, rule: Rule) -> Space:
 
 
 @inlined
+def _within(distance: np.float32, row: np.int32, bound: np.float32, last: np.int32) -> np.bool_:
+    return (distance < bound) | ((distance == bound) & (row < last))
+
+
+@inlined
 def _scan_block(
     index: Index,
     metric: Metric,
@@ -102,25 +108,27 @@ def _scan_block(
         handicaps = index.handicaps[base:]
         for lane in range(WIDTH):
             query.distances[lane] = np.sqrt(query.distances[lane]) + handicaps[lane]
-    bound, stale = INF, True
+    bound, last, stale = INF, LAST_ROW, True
     for first in range(0, WIDTH, RUN):
         if stale:
-            bound, stale = limits[0], False
+            bound, last, stale = limits[0], LAST_ROW, False
             for i in range(1, n_lists):
                 bound = max(bound, limits[i])
             if index.exact:
                 bound = widen(bound, error, knee > 0 or handicapped)
-            elif not keep_met:  # a tie with the last donor changes nothing; duplicates abound
-                bound = np.float32(bound * (1 - 2e-7) - 1e-30)
-        run, n_near = query.distances[first:], np.int32(0)
+            elif not keep_met:  # ties abound among duplicates, and only earlier rows win them
+                last = space.nearest[0, -1]
+                for i in range(1, n_lists):
+                    last = max(last, space.nearest[i, -1])
+        run, rows, n_near = query.distances[first:], index.rows[base + first :], np.int32(0)
         for lane in range(RUN):
-            n_near = np.int32(n_near + (run[lane] <= bound))
+            n_near = np.int32(n_near + _within(run[lane], rows[lane], bound, last))
         if n_near == 0:
             continue
         n_lanes = 0
         for lane in range(RUN):  # no branch to mispredict
             space.lanes[n_lanes] = first + lane
-            n_lanes += run[lane] <= bound
+            n_lanes += _within(run[lane], rows[lane], bound, last)
         for lane in space.lanes[:n_lanes]:
             position = base + lane
             if position < start or position >= stop:

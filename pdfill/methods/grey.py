@@ -19,7 +19,7 @@ from .classwise import Classwise
 from .importance import column_importance
 
 LEAST_COMPLETE_SHARE = 0.1
-BATCH_GROWTH = 2  # each batch of approximate search multiplies the candidates by this
+BATCH_GROWTH = 1.25  # each batch of approximate search multiplies the candidates by this
 
 
 @parameters
@@ -58,7 +58,7 @@ class GreyImputer(Imputer):
         check_choice("importance", self.importance, ("range", "dependency", "mutual_info"))
 
     def make_model(self, table: Table, exact: bool, seed: int) -> Model:
-        rule = Rule(self.n_neighbors, probes=16)
+        rule = Rule(self.n_neighbors)
         return Grey(table.without_labels(), exact, rule, self.resolution, self.importance)
 
 

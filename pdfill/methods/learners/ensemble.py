@@ -112,7 +112,7 @@ class Ensemble:
     ) -> Estimates:
         """`selves` are the rows' places in the table, if they are there with the cell observed."""
         cells, count = Cells(lacking, np.full(len(lacking), column)), NEIGHBOURS["neighbours"][0]
-        rule = Rule(count + (selves is not None), probes=12)
+        rule = Rule(count + (selves is not None), probes=32)
         nearest, distances = self.donors.neighbours(rows.values, cells, rule, 1 + column)
         if selves is not None:
             order = np.argsort(nearest == selves[:, None], axis=1, kind="stable")[:, :count]

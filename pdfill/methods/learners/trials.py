@@ -28,19 +28,21 @@ def gather_evidence(whole: Ensemble, columns: tuple[int, ...]) -> dict[int, Evid
             trial_of[column, observed] = np.arange(len(observed)) // n_hidden[-1]
 
     evidence = {column: Evidence(int(table.levels[column])) for column in columns}
-    models = [name for name in whole.names if name not in NEIGHBOURS]
+    # Neighbours improve with every row, so a sample's are sought in the whole table.
+    sampled = len(rows) < table.n_rows
+    names = [name for name in whole.names if not (sampled and name in NEIGHBOURS)]
     for trial in range(np.clip(round(WANTED_CELLS / (np.median(n_hidden) + 1)), 1, MOST_TRIALS)):
         hidden = trial_of == trial
         if not hidden.any():
             break
         shown = table.part(np.where(hidden, np.nan, values))
-        needed = dict.fromkeys(np.flatnonzero(hidden.any(1)).tolist(), models)
+        needed = dict.fromkeys(np.flatnonzero(hidden.any(1)).tolist(), names)
         ensemble = replace(whole, table=shown, forests={})
         for column, lacking, estimates in ensemble.estimate(shown, needed):
             scored = lacking[hidden[column, lacking]]
             estimates = {name: part[hidden[column, lacking]] for name, part in estimates.items()}
-            # Neighbours improve with every row, so they are tried on the whole table.
-            estimates |= whole.neighbours(shown, column, scored, selves=rows[scored])
+            if sampled:
+                estimates |= whole.neighbours(shown, column, scored, selves=rows[scored])
             evidence[column].truths.append(values[column, scored])
             evidence[column].trials.append(estimates)
     return evidence
