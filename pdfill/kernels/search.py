@@ -128,7 +128,7 @@ def _scan_block(
         n_lanes = 0
         for lane in range(RUN):  # no branch to mispredict
             space.lanes[n_lanes] = first + lane
-            n_lanes += _within(run[lane], rows[lane], bound, last)
+            n_lanes += int(_within(run[lane], rows[lane], bound, last))
         for lane in space.lanes[:n_lanes]:
             position = base + lane
             if position < start or position >= stop:
