@@ -243,7 +243,9 @@ def infer_schema(frame: pd.DataFrame) -> pa.DataFrameSchema:
     for label, column in plan.columns.items():
         reading, checks = readings[label], []
         present = pd.Series(reading.present, dtype=reading.array.dtype)
-        if column.kind in ("ordinal", "nominal") and reading.family != "bool":
+        if isinstance(reading.dtype, pd.SparseDtype) and reading.family not in NUMBERS:
+            pass  # pandera cannot compare these
+        elif column.kind in ("ordinal", "nominal") and reading.family != "bool":
             checks = [pa.Check.isin(_literals(present.drop_duplicates().tolist(), reading))]
         elif column.codec and column.kind in ("numeric", "integer"):
             low, high = _literals([present.min(), present.max()], reading)

@@ -364,3 +364,9 @@ def test_public_tables_meet_their_inferred_schemas(name):
     with warnings.catch_warnings(action="ignore", category=FillWarning):
         schema.validate(frame.fill.knn())
         schema.validate(frame.fill.knn(schema=schema))
+
+
+def test_the_inferred_schema_of_sparse_times_can_be_used():
+    times = pd.to_datetime(["2020-01-01", None, "2020-01-05"]).to_numpy()
+    frame = pd.DataFrame({"t": pd.arrays.SparseArray(times), "x": [1, 2, 3.5]})
+    assert frame.fill.knn(schema=frame.fill.schema())["t"].notna().all()

@@ -139,3 +139,13 @@ def test_roustida_fills_only_what_exact_search_fills(target):
 def test_size_chooses_the_search(n_rows, expected, two_classes):
     filled = pdfill.KNNImputer().fit_transform(two_classes[1][:n_rows])
     assert pd.DataFrame(filled.fill.audit().steps)["search"].tolist() == [expected]
+
+
+def test_a_large_tie_is_a_fair_sample_under_approximate_search():
+    # The tree sorts the tied donors by "answer", so the first block met holds one answer only.
+    random = np.random.default_rng(0)
+    answers = random.choice(["a", "b", "c"], 9000, p=[0.7, 0.15, 0.15])
+    frame = pd.DataFrame({"group": random.choice(list("uvwxyz"), 9000), "answer": answers})
+    frame.loc[::20, "answer"] = None
+    filled = frame.fill.rough_set(search="approximate", n_neighbors=40)
+    assert (filled["answer"][::20] == "a").all()

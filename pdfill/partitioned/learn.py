@@ -14,10 +14,10 @@ from ..imputer import Imputer
 from ..kernels.jit import Array
 from ..kernels.work import job
 from ..pipeline import Fitted, Input
-from ..table.kinds import SMALL_FRAME
-from ..table.plan import Plan, Stay, learn_plan
+from ..table.kinds import counts_rows
+from ..table.plan import Plan, learn_plan, structural_stay
 from ..table.request import Request, labels_of
-from ..table.staying import MOSTLY_EMPTY, explain, leave_masks
+from ..table.staying import leave_masks
 from ..table.storage import NUMBERS, Reading, floats, read
 from . import leave as leaves
 from .sample import ROWS_PER_CLASS, ROWS_PER_COLUMN, ROWS_PER_LEVEL, Sample, Sampler, ranks_within
@@ -101,14 +101,10 @@ def whole_table_plan(sample: Sample, request: Request, n_uniform: int) -> tuple[
         if declared or plan.columns[label].codec is None:
             continue
         plan.stays.pop(label, None)
-        if n_missing > sample.n_rows / 2:
-            plan.stays[label] = Stay(MOSTLY_EMPTY, asked=False)
-            continue
         missing = reading.missing[order]
         gaps, observed = (_uniform(order, side, n_uniform) for side in (missing, ~missing))
-        if explanation := explain(values, gaps, observed):
-            reason = f"explained by {plan.used[explanation.column].label!r}"
-            plan.stays[label] = Stay(reason, asked=False, explanation=explanation)
+        if stay := structural_stay(plan, values, n_missing / sample.n_rows, gaps, observed):
+            plan.stays[label] = stay
     return plan, values
 
 
@@ -117,17 +113,10 @@ def sample_readings(sample: Sample, request: Request) -> dict[Hashable, Reading]
     readings = {label: read(cells) for label, cells in sample.frame.items()}
     for label, reading in readings.items():
         judged = label not in request.kinds and label not in request.targets
-        if judged and _counts_rows(reading, sample.positions):
+        if judged and reading.family in NUMBERS and counts_rows(floats(reading), sample.positions):
             renumbered = np.where(reading.missing, np.nan, np.arange(len(sample.keys)))
             readings[label] = replace(reading, array=renumbered, family="float")
     return readings
-
-
-def _counts_rows(reading: Reading, positions: Array) -> bool:
-    if reading.family not in NUMBERS:
-        return False
-    starts = (floats(reading) - positions)[~reading.missing]
-    return len(starts) > SMALL_FRAME and starts[0] in (0, 1) and bool((starts == starts[0]).all())
 
 
 def _uniform(order: Array, among: Array, n_uniform: int) -> Array:

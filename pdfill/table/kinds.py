@@ -155,7 +155,7 @@ def _learn_quantity(
             f"kinds makes column {column.label!r} integer, but it holds fractions. "
             "Choose 'numeric', or round it first."
         )
-    if kind is None and codec.whole and not is_target and _counts_rows(codec, encoded):
+    if kind is None and codec.whole and not is_target and _is_row_counter(codec, encoded):
         column.reason = ROW_COUNTER
         return None
     if kind is None and hint.kind in ("nominal", "ordinal"):
@@ -192,10 +192,14 @@ def surely_usable(reading: Reading) -> bool:
     return bool(np.isfinite(starts).any() and not (starts[0] in (0, 1) and np.ptp(starts) == 0))
 
 
-def _counts_rows(codec: Codec, encoded: Array) -> bool:
+def _is_row_counter(codec: Codec, encoded: Array) -> bool:
     start = encoded[:8] - np.arange(len(encoded[:8]))
     if len(encoded) <= SMALL_FRAME or np.fmax.reduce(start) > np.fmin.reduce(start):
         return False
-    rows = np.flatnonzero(~np.isnan(encoded))
-    starts = encoded[rows] - rows + float(getattr(codec, "origin", 0))
-    return len(rows) > SMALL_FRAME and starts[0] in (0, 1) and bool((starts == starts[0]).all())
+    return counts_rows(encoded + float(getattr(codec, "origin", 0)), np.arange(len(encoded)))
+
+
+def counts_rows(numbers: Array, positions: Array) -> bool:
+    """Whether the numbers that are there give their rows' positions, from 0 or from 1."""
+    starts = (numbers - positions)[~np.isnan(numbers)]
+    return len(starts) > SMALL_FRAME and starts[0] in (0, 1) and bool((starts == starts[0]).all())

@@ -190,17 +190,20 @@ def _settle_stays(
             stay = Stay(NULLABLE, asked=True)
         elif column.codec is None:
             stay = Stay(column.reason, asked=False)
-        elif subset is None and hint is None and n_records > SMALL_FRAME:
-            stay = _structural_stay(plan, values, missing)
+        elif subset is None and hint is None and n_records > SMALL_FRAME and missing.any():
+            gaps, observed = np.flatnonzero(missing), np.flatnonzero(~missing)
+            stay = structural_stay(plan, values, len(gaps) / n_records, gaps, observed)
         if stay:
             plan.stays[label] = stay
 
 
-def _structural_stay(plan: Plan, values: Array, missing: Array) -> Stay | None:
-    gaps = np.flatnonzero(missing)
-    if len(gaps) > len(missing) / 2:
+def structural_stay(
+    plan: Plan, values: Array, gap_share: float, gaps: Array, observed: Array
+) -> Stay | None:
+    """The rule, if any, by which a column's gaps mean "has none". The last two are its rows."""
+    if gap_share > 0.5:
         return Stay(MOSTLY_EMPTY, asked=False)
-    if len(gaps) and (explanation := explain(values, gaps, np.flatnonzero(~missing))):
+    if explanation := explain(values, gaps, observed):
         reason = f"explained by {plan.used[explanation.column].label!r}"
         return Stay(reason, asked=False, explanation=explanation)
     return None

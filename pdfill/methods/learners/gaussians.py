@@ -7,6 +7,7 @@ from ...kernels.jit import Array
 from ...kernels.work import one_blas_thread
 
 GAUSSIAN_ROUNDS = 6
+WIDE = 700  # slots; a round costs their cube
 MIXTURE_ROUNDS = 4
 KMEANS_ROUNDS = 4
 FLOOR = 1e-6  # of variance, so that a column that copies another can still be inverted
@@ -32,10 +33,11 @@ def fit_gaussian(rows: Array, pseudo_rows: float) -> tuple[Mixture, Array]:
     known, identity = np.nan_to_num(rows), np.eye(rows.shape[1])
     means, squares = np.zeros((1, rows.shape[1])), (known.T @ known)[None]
     squares += identity * np.isnan(rows).sum(0)
-    for turn in range(GAUSSIAN_ROUNDS + 1):
+    n_rounds = GAUSSIAN_ROUNDS if rows.shape[1] <= WIDE else 2
+    for turn in range(n_rounds + 1):
         covariance = (squares + pseudo_rows * identity) / (len(rows) + pseudo_rows)
         gaussian = mixture_of(np.ones(1), means, covariance)
-        if turn < GAUSSIAN_ROUNDS:
+        if turn < n_rounds:
             means, squares = _moments(expect(rows, gaussian, learning=True)[1], gaussian)
     return gaussian, covariance[0]
 

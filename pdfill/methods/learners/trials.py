@@ -9,6 +9,7 @@ from .ensemble import NEIGHBOURS, Ensemble
 
 HIDDEN_SHARE = 0.12
 WANTED_CELLS = 300  # per column; small tables take more trials to come near it
+WANTED_IN_ALL = 10_000  # columns pool their evidence, so wide tables need less of each
 MOST_TRIALS = 3
 TRIAL_ROWS = 20_000
 TRIAL_CELLS = 1_000_000
@@ -31,7 +32,8 @@ def gather_evidence(whole: Ensemble, columns: tuple[int, ...]) -> dict[int, Evid
     # Neighbours improve with every row, so a sample's are sought in the whole table.
     sampled = len(rows) < table.n_rows
     names = [name for name in whole.names if not (sampled and name in NEIGHBOURS)]
-    for trial in range(np.clip(round(WANTED_CELLS / (np.median(n_hidden) + 1)), 1, MOST_TRIALS)):
+    wanted = min(WANTED_CELLS / (np.median(n_hidden) + 1), WANTED_IN_ALL / (sum(n_hidden) + 1))
+    for trial in range(np.clip(round(wanted), 1, MOST_TRIALS)):
         hidden = trial_of == trial
         if not hidden.any():
             break
