@@ -1,31 +1,37 @@
 """Times a call, and takes its peak memory, in a process of its own. Needs Linux."""
 
+import ctypes
 import multiprocessing
-import resource
 import subprocess
 import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
-
-import psutil
 
 ENOUGH_SECONDS = 0.5
 LONG_SECONDS = 3
 MOST_RUNS = 200
 
 
+def _peak_bytes() -> int:
+    return 1024 * int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0])
+
+
 def _measure(
     call: Callable[[], Any], warm_up: Callable[[], Any], judge: Callable[[Any], float]
 ) -> dict:
     warm_up()
-    before, times = psutil.Process().memory_info().rss, []
+    # Freed memory that the process still holds would hide what the call needs.
+    ctypes.CDLL("libc.so.6").malloc_trim(0)
+    Path("/proc/self/clear_refs").write_text("5")  # resets the peak
+    before, times = _peak_bytes(), []
     while True:
         start = time.perf_counter()
         result = call()
         times.append(time.perf_counter() - start)
         if len(times) == 1:
-            peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+            peak = _peak_bytes()
         enough = len(times) >= 3 and sum(times) > ENOUGH_SECONDS
         if enough or sum(times) > LONG_SECONDS or len(times) == MOST_RUNS:
             return {

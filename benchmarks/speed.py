@@ -71,10 +71,9 @@ def race(task: Task, rate: float, methods: list[str], **options: object) -> pd.D
     judge = partial(task.error, masked)
     for method in methods:
         if method in IMPUTERS:
-            fill = getattr(masked.fill, method)
-            rows[method] = measure(
-                partial(fill, **task.options() | options), judge=judge, limit=600
-            )
+            fill = partial(getattr(masked.fill, method), **task.options() | options)
+            warm_up = getattr(generate(200, 4, categorical=0.5).masked(0.1).fill, method)
+            rows[method] = measure(fill, warm_up, judge, limit=600)
         elif method == "datafiller" or len(masked) <= QUADRATIC_UP_TO:
             peer = PEERS[method]
             limit = PEER_SECONDS * (1 + len(masked) / 200_000)

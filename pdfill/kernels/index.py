@@ -27,19 +27,16 @@ class Index(NamedTuple):
 
 @kernel
 def _pack(index: Index, metric: Metric, groups: Array, start: int, stop: int) -> None:
-    for column in range(len(metric.scale)):
-        features = index.features[column]
-        for block in range(start, stop):
-            points, rows = index.points[block, column], index.rows[block * WIDTH :]
-            for lane in range(WIDTH):
-                row = rows[lane]
+    """Columns `start:stop`, each whole, so that it stays in the cache while its rows are picked."""
+    for column in range(start, stop):
+        for block in range(len(index.points) if column < len(metric.scale) else 0):
+            features, points = index.features[column], index.points[block, column]
+            for lane, row in enumerate(index.rows[block * WIDTH : (block + 1) * WIDTH]):
                 points[lane] = to_unit(metric, column, features[row]) if row >= 0 else np.nan
-    for column in range(len(index.values)):
-        values = index.values[column]
-        for block in range(start, stop):
-            offers, rows = index.offers[block, column], index.rows[block * WIDTH :]
-            for lane in range(WIDTH):
-                offers[lane] = rows[lane] >= 0 and not np.isnan(values[rows[lane]])
+        for block in range(len(index.points) if column < len(index.values) else 0):
+            values, offers = index.values[column], index.offers[block, column]
+            for lane, row in enumerate(index.rows[block * WIDTH : (block + 1) * WIDTH]):
+                offers[lane] = row >= 0 and not np.isnan(values[row])
                 group = groups[block * WIDTH + lane]
                 if not index.group_offers[group, column] and offers[lane]:
                     index.group_offers[group, column] = True
@@ -95,8 +92,8 @@ def build_index(
     in_chunks(
         "indexing",
         lambda start, stop: _pack(index, metric, group_at, start, stop),
-        n_blocks,
-        WIDTH * (len(metric.scale) + len(values)) * 1.5,
+        max(len(metric.scale), len(values)),
+        3 * len(row_at),
     )
     if not large.any():
         return index

@@ -5,6 +5,7 @@ BRANCH blocks is a branch; a query ranks the branches' centroids, then the best 
 A nominal column counts as a one-hot vector, its levels folded into a few slots.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from .work import in_chunks
 BRANCH = 32
 BRANCHES_RANKED = 12
 LEVEL_SLOTS = 16  # a power of two
+SUBTREE_ROWS = 16_384
 DIRECTION_SAMPLE = 96
 DIRECTION_ROUNDS = 3
 
@@ -184,20 +186,27 @@ def order_by_similarity(values: Array, metric: Metric, rows: Array, nodes: Array
 
     in_chunks("indexing", embed, len(rows), n_columns)
     order, keys = np.arange(len(rows), dtype=np.int32), np.empty(len(rows), np.float32)
-    start, stop, profile = nodes.T
 
-    def split(first: int, last: int) -> None:
+    def split(level: Array, first: int, last: int) -> None:
         space = np.empty((4, slots[-1]), np.float32)
         _split(points, metric, slots, order, keys, level[first:last], space)
 
-    while len(start):
-        unit = np.where(stop - start > BRANCH * WIDTH, BRANCH * WIDTH, WIDTH)
-        middle = start + (-((start - stop) // unit) // 2) * unit
-        level = np.column_stack((start, middle, stop, profile))
-        in_chunks("indexing", split, len(level), (stop - start).mean() * (10 + n_columns))
-        start, stop = np.concatenate((start, middle)), np.concatenate((middle, stop))
-        large = stop - start > WIDTH
-        start, stop, profile = start[large], stop[large], np.tile(profile, 2)[large]
+    def split_down(nodes: Array, largest: int) -> Array:
+        """Split until no node is over `largest` rows; return the nodes."""
+        while (large := nodes[:, 1] - nodes[:, 0] > largest).any():
+            start, stop, profile = nodes[large].T
+            unit = np.where(stop - start > BRANCH * WIDTH, BRANCH * WIDTH, WIDTH)
+            middle = start + (-((start - stop) // unit) // 2) * unit
+            level = np.column_stack((start, middle, stop, profile))
+            in_chunks("indexing", partial(split, level), len(level), (stop - start).mean() * row_ns)
+            nodes = np.vstack((nodes[~large], level[:, [0, 1, 3]], level[:, 1:]))
+        return nodes
+
+    # A subtree that fits in the cache is finished before the next is begun.
+    row_ns = 10 + n_columns
+    subtrees = split_down(nodes, SUBTREE_ROWS)
+    subtree_ns = 7 * row_ns * (subtrees[:, 1] - subtrees[:, 0]).mean()
+    in_chunks("indexing", lambda a, b: split_down(subtrees[a:b], WIDTH), len(subtrees), subtree_ns)
     return order
 
 
