@@ -243,11 +243,14 @@ def infer_schema(frame: pd.DataFrame) -> pa.DataFrameSchema:
     for label, column in plan.columns.items():
         reading, checks = readings[label], []
         present = pd.Series(reading.present, dtype=reading.array.dtype)
+        # Arrow's isin tells 0.0 from -0.0, and pandera's set of values cannot hold both.
+        arrow_floats = isinstance(reading.dtype, pd.ArrowDtype) and reading.family == "float"
+        by_range = column.kind in ("numeric", "integer") or (arrow_floats and (present == 0).any())
         if isinstance(reading.dtype, pd.SparseDtype) and reading.family not in NUMBERS:
             pass  # pandera cannot compare these
-        elif column.kind in ("ordinal", "nominal") and reading.family != "bool":
+        elif column.codec and not by_range and reading.family != "bool":
             checks = [pa.Check.isin(_literals(present.drop_duplicates().tolist(), reading))]
-        elif column.codec and column.kind in ("numeric", "integer"):
+        elif column.codec and by_range:
             low, high = _literals([present.min(), present.max()], reading)
             checks = [pa.Check.ge(low), pa.Check.le(high)]
         nullable = label in plan.stays and bool(reading.missing.any())

@@ -370,3 +370,9 @@ def test_the_inferred_schema_of_sparse_times_can_be_used():
     times = pd.to_datetime(["2020-01-01", None, "2020-01-05"]).to_numpy()
     frame = pd.DataFrame({"t": pd.arrays.SparseArray(times), "x": [1, 2, 3.5]})
     assert frame.fill.knn(schema=frame.fill.schema())["t"].notna().all()
+
+
+@pytest.mark.parametrize("zeros", [[-0.0, 0.0], [-0.0, -0.0]])
+def test_the_inferred_schema_takes_either_zero(zeros):
+    frame = pd.DataFrame({"x": pd.array([*zeros * 4, None], dtype="double[pyarrow]")})
+    assert frame.fill.simple(schema=frame.fill.schema())["x"].tolist() == [0] * 9
