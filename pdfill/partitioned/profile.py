@@ -8,7 +8,7 @@ import dask.dataframe as dd
 import pandas as pd
 
 from ..report.counts import GapCounts
-from ..report.notes import Description, describe
+from ..report.notes import Description, describe, stay_note
 from ..report.profile import Profile
 from ..table.kinds import Hint
 from ..table.plan import MOST_COLUMNS
@@ -46,6 +46,6 @@ def of(frame: dd.DataFrame, **wishes: Any) -> Profile:
     for label, stay in plan.stays.items():
         if not stay.asked and plan.columns[label].codec:
             kind, notes = descriptions[label]
-            notes = f"Gaps stay: {stay.reason}; subset= fills them. {notes}"
+            notes = f"{stay_note(stay)}. {notes}"
             descriptions[label] = Description(kind, notes.strip())
     return Profile(descriptions, counts)

@@ -10,7 +10,7 @@ import pandas as pd
 from ..table import text
 from ..table.codecs import Grades
 from ..table.kinds import IDENTIFIER, NUMBERS_AS_TEXT, ROW_COUNTER, Column
-from ..table.plan import MOST_COLUMNS, Plan, learn_plan
+from ..table.plan import MOST_COLUMNS, Plan, Stay, learn_plan
 from ..table.request import Request
 from ..table.storage import Reading, floats
 
@@ -55,7 +55,11 @@ def _fate(plan: Plan, column: Column, reading: Reading) -> str | None:
         return f"ignored: {column.reason}"
     if stay is None or not reading.missing.any():
         return None
-    return f"gaps stay: {stay.reason}" + "; subset= fills them" * (not stay.asked)
+    return stay_note(stay)
+
+
+def stay_note(stay: Stay) -> str:
+    return f"Gaps stay: {stay.reason}" + "; subset= fills them" * (not stay.asked)
 
 
 def _kinds(column: Column, kind: str) -> str:

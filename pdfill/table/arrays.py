@@ -66,6 +66,7 @@ class Table:
         vars(part).update(low=self.low, high=self.high)
         return part
 
+    @lazy
     def level_shares(self) -> dict[int, Array]:
         """For each column with levels, each level's share of its observed cells."""
         shares = {}

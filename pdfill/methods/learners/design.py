@@ -26,7 +26,7 @@ class Design:
 
     def __init__(self, table: Table, *, warp: bool = False) -> None:
         self.low, self.high, self.scale = table.low, table.high, table.scale
-        self.shares = table.level_shares()
+        self.shares = table.level_shares
         # The rarest level needs no indicator. Wide tables give each column fewer.
         most = min(MOST_LEVELS - 1, max(1, MOST_SLOTS // max(1, len(self.shares))))
         self.indicated = {}
@@ -41,7 +41,6 @@ class Design:
         for column, levels in self.indicated.items():
             self.level_of[self.slots(column)] = levels
         self.bends = np.array([self._bend(table, c) if warp else 0.0 for c in range(len(widths))])
-        self.centre, self.spread = np.zeros(len(self.column_of)), np.ones(len(self.column_of))
         raw = self._raw(table.values)
         counts = np.maximum((~np.isnan(raw)).sum(0), 1)
         self.centre = np.nansum(raw, 0) / counts

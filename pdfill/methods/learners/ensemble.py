@@ -100,12 +100,8 @@ class Ensemble:
     def _simple(self, column: int, n_gaps: int) -> Array:
         estimate = self.typical[column : column + 1]
         if 0 < self.table.levels[column] <= MOST_LEVELS:
-            estimate = self.level_shares[column]
+            estimate = self.table.level_shares[column]
         return np.broadcast_to(estimate, (n_gaps, len(estimate)))
-
-    @lazy
-    def level_shares(self) -> dict[int, Array]:
-        return self.table.level_shares()
 
     def neighbours(
         self, rows: Table, column: int, lacking: Array, selves: Array | None = None
