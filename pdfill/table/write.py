@@ -41,9 +41,10 @@ def set_column(result: pd.DataFrame, position: int, array: Any, dtype: Any) -> N
 
 
 def same_dtype(a: Any, b: Any) -> bool:
-    """Equal, and for categories in the same order too, which pandas does not ask."""
+    """Whether two dtypes are equal. Categories must also agree in their order and own dtype."""
     if isinstance(a, pd.CategoricalDtype) and isinstance(b, pd.CategoricalDtype):
-        return bool(a.ordered == b.ordered and a.categories.equals(b.categories))
+        same_levels = a.categories.equals(b.categories)
+        return bool(same_levels and a.ordered == b.ordered and a == b)
     return bool(type(a) is type(b) and a == b)
 
 
