@@ -11,7 +11,7 @@ from typing import Any
 
 ENOUGH_SECONDS = 0.5
 LONG_SECONDS = 3
-MOST_RUNS = 200
+MAX_RUNS = 200
 
 
 def _peak_bytes() -> int:
@@ -33,7 +33,7 @@ def _measure(
         if len(times) == 1:
             peak = _peak_bytes()
         enough = len(times) >= 3 and sum(times) > ENOUGH_SECONDS
-        if enough or sum(times) > LONG_SECONDS or len(times) == MOST_RUNS:
+        if enough or sum(times) > LONG_SECONDS or len(times) == MAX_RUNS:
             return {
                 "seconds": min(times),
                 "MB": max(0, peak - before) / 1e6,

@@ -39,8 +39,8 @@ def means(records: list[dict], by: str | list[str]) -> pd.DataFrame:
 
 
 class PrefillAlone(pdfill.CoveringImputer):
-    def make_model(self, table, exact, seed):
-        return PREFILLS[self.prefill](table, exact, seed)
+    def fit_model(self, table, context):
+        return PREFILLS[self.prefill](table, context)
 
 
 def covering(folder: Path) -> Results:

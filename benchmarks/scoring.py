@@ -9,7 +9,7 @@ import pandas as pd
 from peers import is_category
 from sklearn import datasets
 
-from pdfill.holdout import hide, score
+from pdfill.holdout import draw_masks, score
 
 
 @dataclass
@@ -23,7 +23,8 @@ class Task:
     def masked(self, rate: float, mechanism: str = "random", seed: int = 0) -> pd.DataFrame:
         """The frame with cells outside the targets hidden."""
         columns = np.flatnonzero(~self.frame.columns.isin(self.targets))
-        hidden = hide(encoded(self.frame), columns, rate, mechanism, np.random.default_rng(seed))
+        random = np.random.default_rng(seed)
+        hidden = next(draw_masks(encoded(self.frame), columns, rate, mechanism, random))
         return self.frame.mask(hidden.T)
 
     def options(self, uses_classes: bool = False) -> dict:
@@ -41,13 +42,13 @@ class Task:
         for label, truth in self.frame.items():
             hidden = (masked[label].isna() & truth.notna()).to_numpy()
             if hidden.any():
-                voted, shown = is_category(truth), masked[label]
-                typical = shown.fillna(shown.mode()[0] if voted else shown.mean())
-                fills = filled[label].astype(truth.dtype).fillna(typical)
-                true, fills, typical = (_numbers(c)[hidden] for c in (truth, fills, typical))
-                deviation = 1.0 if voted else truth.std()
-                own += score(true, fills, deviation, voted=voted).loss
-                simple += score(true, typical, deviation, voted=voted).loss
+                has_levels, shown = is_category(truth), masked[label]
+                baseline = shown.fillna(shown.mode()[0] if has_levels else shown.mean())
+                fills = filled[label].astype(truth.dtype).fillna(baseline)
+                true, fills, baseline = (_numbers(c)[hidden] for c in (truth, fills, baseline))
+                deviation = 1.0 if has_levels else truth.std()
+                scored = score(true, fills, baseline, deviation, has_levels=has_levels)
+                own, simple = own + scored.loss, simple + scored.baseline_loss
         return own / simple
 
 

@@ -39,4 +39,4 @@ def generate(
     frame = pd.DataFrame(columns)
     if n_distinct:
         frame = frame.take(random.integers(n_distinct, size=n_rows)).reset_index(drop=True)
-    return Task("generated", frame, ["label"] * bool(n_classes))
+    return Task("generated", frame, ["label"] if n_classes else [])

@@ -1,14 +1,24 @@
 """Fill missing values in pandas frames. Importing pdfill registers ``df.fill``."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from . import accessor  # noqa: F401  (registers df.fill)
+from .accessor import FillAccessor, fill
 from .errors import AuditError, FillError, FillWarning
 from .methods import IMPUTERS
 from .version import __version__
 
+# These names load on first use, because numba and scikit-learn take seconds to import.
+_MODULES = {name: f".methods.{method}" for method, name in IMPUTERS.items()} | {
+    "Audit": ".audit.audit",
+    "Profile": ".audit.profile",
+    "plot_comparison": ".audit.plots",
+}
+
 if TYPE_CHECKING:
+    from .audit.audit import Audit
+    from .audit.plots import plot_comparison
+    from .audit.profile import Profile
     from .methods.auto import AutoImputer
     from .methods.covering import CoveringImputer
     from .methods.dcor_order import DcorOrderImputer
@@ -17,9 +27,13 @@ if TYPE_CHECKING:
     from .methods.knn import KNNImputer
     from .methods.rough_set import RoughSetImputer
     from .methods.simple import SimpleImputer
-    from .report.audit import Audit
-    from .report.plots import plot_comparison
-    from .report.profile import Profile
+else:
+    # Hidden from type checkers, which would otherwise accept any name at all.
+    def __getattr__(name: str) -> object:
+        if name not in _MODULES:
+            raise AttributeError(f"module 'pdfill' has no attribute {name!r}")
+        return getattr(import_module(_MODULES[name], __name__), name)
+
 
 __all__ = [
     "Audit",
@@ -27,6 +41,7 @@ __all__ = [
     "AutoImputer",
     "CoveringImputer",
     "DcorOrderImputer",
+    "FillAccessor",
     "FillError",
     "FillWarning",
     "GreyImputer",
@@ -36,20 +51,10 @@ __all__ = [
     "RoughSetImputer",
     "SimpleImputer",
     "__version__",
+    "fill",
     "plot_comparison",
 ]
 
-# The classes need numba and scikit-learn, which take seconds to import, so they load on first use.
-_HOMES = {name: f".methods.{method}" for method, name in IMPUTERS.items()}
-_HOMES |= {"Audit": ".report.audit", "Profile": ".report.profile"}
-_HOMES["plot_comparison"] = ".report.plots"
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'pdfill' has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name], __name__), name)
-
 
 def __dir__() -> list[str]:
-    return sorted({*__all__, *_HOMES})
+    return sorted({*__all__, *_MODULES})

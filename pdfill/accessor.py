@@ -1,86 +1,410 @@
 """``df.fill``. All that it calls is imported on first use, to keep ``import pdfill`` cheap."""
 
-import inspect
-from collections.abc import Callable
-from functools import cache
-from types import MethodType
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from .errors import suggestion
-from .methods import IMPUTERS, imputer_class
+from .arguments import check_frame, imputer_from, named_arguments, without_self
+from .choices import (
+    Algorithm,
+    Fallback,
+    Importance,
+    Kinds,
+    Labels,
+    Leave,
+    Mechanism,
+    Prefill,
+    Schema,
+    Search,
+    Strategy,
+    Weights,
+)
 
 if TYPE_CHECKING:
     from pandas.io.formats.style import Styler
+    from pandera.pandas import DataFrameSchema
 
-    from .imputer import Imputer
-    from .report.audit import Audit
-    from .report.profile import Profile
-
-
-@cache
-def _method(name: str) -> Callable[..., Any]:
-    """An accessor method with the signature and documentation of its imputer."""
+    from .audit.audit import Audit
+    from .audit.profile import Profile
     from .imputer import Imputer
 
-    cls = imputer_class(name)
-    given = inspect.signature(cls).parameters
 
-    def fill(self: "FillMethods", /, *unnamed: Any, **parameters: Any) -> Any:
-        if unnamed:
-            label = unnamed[0] if isinstance(unnamed[0], str) else "column"
-            raise TypeError(f"{name}() takes its parameters by name, as in target={label!r}.")
-        for wrong in parameters.keys() - given.keys():
-            raise TypeError(f"{name}() has no parameter {wrong!r}. {suggestion(wrong, given)}")
-        return self._fill(cls(**parameters))
+class FillAccessor:
+    """Fill missing values, and see what was filled. Get it as ``df.fill`` or ``pdfill.fill(df)``.
 
-    common = inspect.signature(Imputer).parameters
-    own_first = sorted(given.values(), key=lambda parameter: parameter.name in common)
-    first = inspect.Parameter("self", inspect.Parameter.POSITIONAL_ONLY)
-    fill.__signature__ = inspect.Signature([first, *own_first])  # type: ignore[attr-defined]
-    fill.__name__ = fill.__qualname__ = name
-    fill.__doc__ = cls.__doc__
-    return fill
+    Each method that fills returns a new frame, which carries an `audit`. `auto` is the most
+    accurate; `compare` measures them all on this frame.
 
+    Parameters
+    ----------
+    frame : DataFrame
+        The frame to fill. It is never changed.
 
-class _Method:
-    def __init__(self, name: str) -> None:
-        self.name = name
-
-    def __get__(self, accessor: object, owner: type | None = None) -> Callable[..., Any]:
-        return _method(self.name) if accessor is None else MethodType(_method(self.name), accessor)
-
-
-class FillMethods:
-    """A method per imputer, for pandas' accessor and Dask's."""
-
-    def __init__(self, frame: Any) -> None:
-        self._frame = frame
-
-    def _fill(self, imputer: "Imputer") -> Any:
-        raise NotImplementedError
-
-
-for _name in IMPUTERS:
-    setattr(FillMethods, _name, _Method(_name))
-
-
-@pd.api.extensions.register_dataframe_accessor("fill")
-class FillAccessor(FillMethods):
-    """Fill missing values, and see what was filled.
-
-    ``auto`` is the most accurate method; ``compare`` measures them all on this frame.
+    Examples
+    --------
+    >>> pd.DataFrame({"kg": [60.5, None, 70.5], "cm": 170.5}).fill.simple()["kg"].tolist()
+    [60.5, 65.5, 70.5]
     """
 
-    def _fill(self, imputer: "Imputer") -> pd.DataFrame:
-        return imputer._fill_fitted(self._frame)
+    def __init__(self, frame: pd.DataFrame) -> None:
+        self._frame = frame
+
+    def _fill(self, method: str, arguments: dict[str, Any]) -> pd.DataFrame:
+        from .engine import FillSpec, fill_frame
+
+        return fill_frame(FillSpec.of(imputer_from(method, arguments)), self._frame)
+
+    @named_arguments
+    def auto(
+        self,
+        *,
+        target: Labels = None,
+        subset: Labels = None,
+        ignore: Labels = None,
+        leave: Leave = None,
+        kinds: Kinds = None,
+        schema: Schema = None,
+        fallback: Fallback = "simple",
+        search: Search = "auto",
+        random_state: int | None = 0,
+        n_jobs: int | None = None,
+        progress: bool | None = None,
+    ) -> pd.DataFrame:
+        """Blend Gaussian mixtures, neighbours and trees, with weights measured for each column.
+
+        This is the most accurate method. The audit gives each column's ``error`` on hidden cells.
+
+        Parameters
+        ----------
+        target, subset, ignore : labels, optional
+            The column that guides the fill, the columns to fill, and those to pass over.
+        leave, kinds, schema : optional
+            Gaps to keep, kinds to use over the inferred ones, and a pandera schema to meet.
+        fallback, search, random_state, n_jobs, progress
+            See ``pdfill.AutoImputer``, which explains every parameter in full.
+
+        Examples
+        --------
+        >>> df = pd.DataFrame({"x": np.linspace(0, 5, 51), "y": np.linspace(0, 10, 51)})
+        >>> df.loc[25, "y"] = None
+        >>> round(float(df.fill.auto().loc[25, "y"]))
+        5
+        """
+        return self._fill("auto", locals())
+
+    @named_arguments
+    def covering(
+        self,
+        *,
+        prefill: "Prefill | Imputer" = "knn",
+        n_coverings: int = 10,
+        target: Labels = None,
+        subset: Labels = None,
+        ignore: Labels = None,
+        leave: Leave = None,
+        kinds: Kinds = None,
+        schema: Schema = None,
+        fallback: Fallback = "simple",
+        search: Search = "auto",
+        random_state: int | None = 0,
+        n_jobs: int | None = None,
+        progress: bool | None = None,
+    ) -> pd.DataFrame:
+        """Pre-fill the gaps, cover each class with balls, and fill each gap again from its ball.
+
+        Parameters
+        ----------
+        prefill : str or pdfill imputer, default "knn"
+            "mean", "median", "knn", "weighted_knn", "soft_impute", "matrix_factorization" or
+            "mice". Of an imputer, only the method and its own parameters count.
+        n_coverings : int, default 10
+            Random coverings whose results are voted. The paper uses 1.
+        target, subset, ignore : labels, optional
+            The column that guides the fill, the columns to fill, and those to pass over.
+        leave, kinds, schema : optional
+            Gaps to keep, kinds to use over the inferred ones, and a pandera schema to meet.
+        fallback, search, random_state, n_jobs, progress
+            See ``pdfill.CoveringImputer``, which explains every parameter in full.
+
+        Examples
+        --------
+        >>> df = pd.DataFrame({"kg": [4.5, None, 30.5], "pet": ["cat", "cat", "dog"]})
+        >>> df.fill.covering(target="pet", prefill="weighted_knn")["kg"].tolist()
+        [4.5, 4.5, 30.5]
+        """
+        return self._fill("covering", locals())
+
+    @named_arguments
+    def rough_set(
+        self,
+        *,
+        algorithm: Algorithm = "rshismia",
+        n_neighbors: int = 15,
+        missing_distance: float = 0.35,
+        max_iter: int | None = None,
+        target: Labels = None,
+        subset: Labels = None,
+        ignore: Labels = None,
+        leave: Leave = None,
+        kinds: Kinds = None,
+        schema: Schema = None,
+        fallback: Fallback = "simple",
+        search: Search = "auto",
+        random_state: int | None = 0,
+        n_jobs: int | None = None,
+        progress: bool | None = None,
+    ) -> pd.DataFrame:
+        """Fill each row from the nearest rows of its class, by a hybrid rough-set distance.
+
+        Parameters
+        ----------
+        algorithm : {"rshismia", "roustida"}, default "rshismia"
+            "roustida" fills a gap only if all rows that cannot be told from its row agree on it. It
+            abstains often, and those gaps go to `fallback`.
+        n_neighbors : int, default 15
+            Donors per row.
+        missing_distance : float, default 0.35
+            A column's difference where either value is missing.
+        max_iter : int, optional
+            The most passes. By default they repeat until one fills nothing.
+        target, subset, ignore : labels, optional
+            The column that guides the fill, the columns to fill, and those to pass over.
+        leave, kinds, schema : optional
+            Gaps to keep, kinds to use over the inferred ones, and a pandera schema to meet.
+        fallback, search, random_state, n_jobs, progress
+            See ``pdfill.RoughSetImputer``, which explains every parameter in full.
+
+        Examples
+        --------
+        >>> df = pd.DataFrame({"kg": [4.5, None, 30.5], "pet": ["cat", "cat", "dog"]})
+        >>> df.fill.rough_set(target="pet")["kg"].tolist()
+        [4.5, 4.5, 30.5]
+        """
+        return self._fill("rough_set", locals())
+
+    @named_arguments
+    def grey(
+        self,
+        *,
+        n_neighbors: int = 1,
+        resolution: float = 0.5,
+        importance: Importance = "range",
+        target: Labels = None,
+        subset: Labels = None,
+        ignore: Labels = None,
+        leave: Leave = None,
+        kinds: Kinds = None,
+        schema: Schema = None,
+        fallback: Fallback = "simple",
+        search: Search = "auto",
+        random_state: int | None = 0,
+        n_jobs: int | None = None,
+        progress: bool | None = None,
+    ) -> pd.DataFrame:
+        """Copy each row's gaps from the complete row of its class with the highest grey grade.
+
+        Parameters
+        ----------
+        n_neighbors : int, default 1
+            Donors per row. More lower the error, and narrow the spread.
+        resolution : float, default 0.5
+            The grade's distinguishing coefficient, above 0 and up to 1.
+        importance : {"range", "dependency", "mutual_info"}, default "range"
+            The measure of a column's importance. Rows that lack important columns go first.
+        target, subset, ignore : labels, optional
+            The column that guides the fill, the columns to fill, and those to pass over.
+        leave, kinds, schema : optional
+            Gaps to keep, kinds to use over the inferred ones, and a pandera schema to meet.
+        fallback, search, random_state, n_jobs, progress
+            See ``pdfill.GreyImputer``, which explains every parameter in full.
+
+        Examples
+        --------
+        >>> df = pd.DataFrame({"cm": [150.5, 152.5, 190.5], "kg": [50.5, None, 90.5]})
+        >>> df.fill.grey()["kg"].tolist()
+        [50.5, 50.5, 90.5]
+        """
+        return self._fill("grey", locals())
+
+    @named_arguments
+    def kmeans_maxdist(
+        self,
+        *,
+        separation: float = 0.5,
+        n_clusters: int | None = None,
+        max_iter: int = 20,
+        target: Labels = None,
+        subset: Labels = None,
+        ignore: Labels = None,
+        leave: Leave = None,
+        kinds: Kinds = None,
+        schema: Schema = None,
+        fallback: Fallback = "simple",
+        search: Search = "auto",
+        random_state: int | None = 0,
+        n_jobs: int | None = None,
+        progress: bool | None = None,
+    ) -> pd.DataFrame:
+        """Cluster the rows, incomplete ones too, and fill each gap from its cluster.
+
+        Parameters
+        ----------
+        separation : float, default 0.5
+            A row becomes a centre if it is farther from every centre than this share of the
+            greatest distance between rows. The paper takes 0.5 to 1; less gives more clusters.
+        n_clusters : int, optional
+            A fixed number of centres, in place of `separation`.
+        max_iter : int, default 20
+            The most rounds of assigning rows and voting centres again. 0 keeps the first centres.
+        target, subset, ignore : labels, optional
+            The column that guides the fill, the columns to fill, and those to pass over.
+        leave, kinds, schema : optional
+            Gaps to keep, kinds to use over the inferred ones, and a pandera schema to meet.
+        fallback, search, random_state, n_jobs, progress
+            See ``pdfill.KMeansMaxDistImputer``, which explains every parameter in full.
+
+        Examples
+        --------
+        >>> df = pd.DataFrame({"cm": [150.5, 152.5, 190.5], "kg": [50.5, None, 90.5]})
+        >>> df.fill.kmeans_maxdist()["kg"].tolist()
+        [50.5, 50.5, 90.5]
+        """
+        return self._fill("kmeans_maxdist", locals())
+
+    @named_arguments
+    def dcor_order(
+        self,
+        *,
+        n_neighbors: int = 10,
+        threshold: float = 0.6,
+        target: Labels = None,
+        subset: Labels = None,
+        ignore: Labels = None,
+        leave: Leave = None,
+        kinds: Kinds = None,
+        schema: Schema = None,
+        fallback: Fallback = "simple",
+        search: Search = "auto",
+        random_state: int | None = 0,
+        n_jobs: int | None = None,
+        progress: bool | None = None,
+    ) -> pd.DataFrame:
+        """Fill one column at a time from the rows nearest on the columns that it depends on.
+
+        Parameters
+        ----------
+        n_neighbors : int, default 10
+            Donors per gap. Every donor tied with the last is included.
+        threshold : float, default 0.6
+            The least distance correlation of a column that is used to find donors. It is lowered by
+            0.1 for a gap that has no such column. 0 uses every column.
+        target, subset, ignore : labels, optional
+            The column that guides the fill, the columns to fill, and those to pass over.
+        leave, kinds, schema : optional
+            Gaps to keep, kinds to use over the inferred ones, and a pandera schema to meet.
+        fallback, search, random_state, n_jobs, progress
+            See ``pdfill.DcorOrderImputer``, which explains every parameter in full.
+
+        Examples
+        --------
+        >>> df = pd.DataFrame({"cm": [150.5, 152.5, 190.5], "kg": [50.5, None, 90.5]})
+        >>> df.fill.dcor_order(n_neighbors=1)["kg"].tolist()
+        [50.5, 50.5, 90.5]
+        """
+        return self._fill("dcor_order", locals())
+
+    @named_arguments
+    def knn(
+        self,
+        *,
+        n_neighbors: int = 10,
+        weights: Weights = "uniform",
+        target: Labels = None,
+        subset: Labels = None,
+        ignore: Labels = None,
+        leave: Leave = None,
+        kinds: Kinds = None,
+        schema: Schema = None,
+        fallback: Fallback = "simple",
+        search: Search = "auto",
+        random_state: int | None = 0,
+        n_jobs: int | None = None,
+        progress: bool | None = None,
+    ) -> pd.DataFrame:
+        """Fill each gap from the nearest rows that have it.
+
+        Parameters
+        ----------
+        n_neighbors : int, default 10
+            Donors per gap.
+        weights : {"uniform", "distance"}, default "uniform"
+            Whether donors count equally, or by the inverse of their distance.
+        target, subset, ignore : labels, optional
+            The column that guides the fill, the columns to fill, and those to pass over.
+        leave, kinds, schema : optional
+            Gaps to keep, kinds to use over the inferred ones, and a pandera schema to meet.
+        fallback, search, random_state, n_jobs, progress
+            See ``pdfill.KNNImputer``, which explains every parameter in full.
+
+        Examples
+        --------
+        >>> df = pd.DataFrame({"cm": [150.5, 152.5, 190.5], "kg": [50.5, None, 90.5]})
+        >>> df.fill.knn(n_neighbors=1)["kg"].tolist()
+        [50.5, 50.5, 90.5]
+        """
+        return self._fill("knn", locals())
+
+    @named_arguments
+    def simple(
+        self,
+        *,
+        strategy: Strategy = "mean",
+        target: Labels = None,
+        subset: Labels = None,
+        ignore: Labels = None,
+        leave: Leave = None,
+        kinds: Kinds = None,
+        schema: Schema = None,
+        fallback: Fallback = "simple",
+        search: Search = "auto",
+        random_state: int | None = 0,
+        n_jobs: int | None = None,
+        progress: bool | None = None,
+    ) -> pd.DataFrame:
+        """Fill each gap with its column's mean or median, or its mode if it has levels.
+
+        Parameters
+        ----------
+        strategy : {"mean", "median"}, default "mean"
+            What numeric and integer columns take.
+        target, subset, ignore : labels, optional
+            The column that guides the fill, the columns to fill, and those to pass over.
+        leave, kinds, schema : optional
+            Gaps to keep, kinds to use over the inferred ones, and a pandera schema to meet.
+        fallback, search, random_state, n_jobs, progress
+            See ``pdfill.SimpleImputer``, which explains every parameter in full.
+
+        Examples
+        --------
+        >>> pd.DataFrame({"kg": [60.5, None, 70.5], "eyes": ["blue", "blue", None]}).fill.simple()
+             kg  eyes
+        0  60.5  blue
+        1  65.5  blue
+        2  70.5  blue
+        """
+        return self._fill("simple", locals())
 
     def using(self, imputer: "Imputer", *, use_target: bool = False) -> pd.DataFrame:
-        """Fill with an imputer: transform with a fitted one, or fit a clone of an unfitted one.
+        """Fill with an imputer: transform with a fitted one, or fill in-sample with another.
 
         Columns are matched by label, and any that the imputer was not fitted on pass through.
-        A fitted imputer reads the target column only with ``use_target=True``.
+
+        Parameters
+        ----------
+        imputer : pdfill imputer
+            It is not changed, so an unfitted one stays unfitted.
+        use_target : bool, default False
+            Whether a fitted imputer reads the target column.
 
         Examples
         --------
@@ -88,9 +412,9 @@ class FillAccessor(FillMethods):
         >>> pd.DataFrame({"kg": [None, 80.5]}).fill.using(imputer)["kg"].tolist()
         [65.5, 80.5]
         """
-        from .imputer import fill_using
+        from .engine import fill_using
 
-        return fill_using(imputer, self._frame, use_target)
+        return fill_using(imputer, self._frame, use_target=use_target)
 
     def compare(
         self,
@@ -98,13 +422,13 @@ class FillAccessor(FillMethods):
         *,
         rate: float = 0.2,
         repeats: int = 1,
-        mechanism: str = "random",
+        mechanism: Mechanism = "random",
         by_column: bool = False,
         max_rows: int | None = 20_000,
-        target: Any = None,
-        subset: Any = None,
-        ignore: Any = None,
-        kinds: Any = None,
+        target: Labels = None,
+        subset: Labels = None,
+        ignore: Labels = None,
+        kinds: Kinds = None,
         random_state: int | None = 0,
         n_jobs: int | None = None,
         progress: bool | None = None,
@@ -143,12 +467,10 @@ class FillAccessor(FillMethods):
         >>> df.fill.compare(["simple", "dcor_order"]).index.tolist()
         ['dcor_order', 'simple']
         """
-        from .compare import compare
+        arguments = without_self(locals())
+        from .evaluation.compare import compare
 
-        options = {
-            name: value for name, value in locals().items() if name not in ("self", "compare")
-        }
-        return compare(self._frame, **options)
+        return compare(self._frame, **arguments)
 
     def audit(self) -> "Audit":
         """What the fills that made this frame did. Raises AuditError if it carries no record.
@@ -161,9 +483,10 @@ class FillAccessor(FillMethods):
         kg      numeric        1       1         0     0
         cm      numeric        0       0         0     0
         """
-        from .report.audit import Audit
+        from .audit.audit import Audit
+        from .audit.record import record_of
 
-        return Audit.of(self._frame)
+        return Audit(record_of(self._frame), self._frame)
 
     def highlight(self, *, max_rows: int | None = 100) -> "Styler":
         """This frame as a Styler, with each former gap coloured by its source.
@@ -177,12 +500,17 @@ class FillAccessor(FillMethods):
         >>> "background-color" in styler.to_html()
         True
         """
-        from .report.highlight import highlight
+        from .audit.highlight import highlight
 
         return highlight(self._frame, max_rows)
 
     def profile(
-        self, *, target: Any = None, subset: Any = None, ignore: Any = None, kinds: Any = None
+        self,
+        *,
+        target: Labels = None,
+        subset: Labels = None,
+        ignore: Labels = None,
+        kinds: Kinds = None,
     ) -> "Profile":
         """The gaps that this frame has now, and what a fill would leave or ignore.
 
@@ -195,11 +523,11 @@ class FillAccessor(FillMethods):
         0      ()     1    0.5
         1   (kg,)     1    0.5
         """
-        from .report.profile import Profile
+        from .audit.profile import profile_frame
 
-        return Profile.of(self._frame, target=target, subset=subset, ignore=ignore, kinds=kinds)
+        return profile_frame(self._frame, target=target, subset=subset, ignore=ignore, kinds=kinds)
 
-    def schema(self) -> Any:
+    def schema(self) -> "DataFrameSchema":
         """A pandera schema of this frame: its dtypes, observed ranges and levels.
 
         Only the columns whose gaps a fill would leave are nullable.
@@ -210,6 +538,31 @@ class FillAccessor(FillMethods):
         >>> [check.error for check in schema.columns["kg"].checks]
         ['greater_than_or_equal_to(60.5)', 'less_than_or_equal_to(70.5)']
         """
-        from .schema import infer_schema
+        from .schema.infer import infer_schema
 
         return infer_schema(self._frame)
+
+
+pd.api.extensions.register_dataframe_accessor("fill")(FillAccessor)
+
+
+def fill(frame: pd.DataFrame) -> FillAccessor:
+    """``frame.fill``, in a form that editors and type checkers can follow.
+
+    Parameters
+    ----------
+    frame : DataFrame
+        A pandas frame. For a Dask frame, use ``pdfill.dask.fill``.
+
+    Returns
+    -------
+    FillAccessor
+
+    Examples
+    --------
+    >>> df = pd.DataFrame({"cm": [150.5, 152.5, 190.5], "kg": [50.5, None, 90.5]})
+    >>> pdfill.fill(df).grey(n_neighbors=1)["kg"].tolist()
+    [50.5, 50.5, 90.5]
+    """
+    check_frame(frame, pd.DataFrame, "pdfill.fill", "For a Dask frame, use pdfill.dask.fill.")
+    return FillAccessor(frame)

@@ -1,43 +1,234 @@
 """``ddf.fill``. Importing this module registers it on Dask frames."""
 
-import inspect
-from collections.abc import Callable
 from typing import Any
 
 import dask.dataframe as dd
 from dask.dataframe.extensions import register_dataframe_accessor
 
-from .accessor import FillMethods
+from .arguments import check_frame, imputer_from, named_arguments
+from .audit.profile import Profile
+from .choices import (
+    Algorithm,
+    Fallback,
+    Importance,
+    Kinds,
+    Labels,
+    Leave,
+    Prefill,
+    Schema,
+    Search,
+    Strategy,
+    Weights,
+)
 from .imputer import Imputer
-from .methods import IMPUTERS
-from .partitioned import audit, fill, profile
+from .partitioned.audit import lazy_audit
+from .partitioned.fill import fill_using, fit_and_fill
 from .partitioned.learn import MAX_DONORS
-from .report.profile import Profile
-
-_ON_DASK = """
-
-Notes
------
-On Dask, the call reads the frame once and fits on a seeded sample of `max_donors` rows, drawn
-across all partitions. The result is lazy: each partition is filled from that sample.
-"""
+from .partitioned.profile import profile_partitions
 
 
-class _Sampling(FillMethods):
-    def __init__(self, frame: dd.DataFrame, max_donors: int) -> None:
-        super().__init__(frame)
-        self._max_donors = max_donors
-
-    def _fill(self, imputer: Imputer) -> dd.DataFrame:
-        return fill.fit_and_fill(imputer, self._frame, self._max_donors)
-
-
-@register_dataframe_accessor("fill")
 class DaskFillAccessor:
-    """Fill missing values partition by partition, with the methods of ``df.fill``."""
+    """Fill partition by partition. Get it as ``ddf.fill`` or ``pdfill.dask.fill(ddf)``.
+
+    Each method has the parameters that it has on pandas, and `max_donors`. The call reads the
+    frame once, and fits on a seeded sample of that many rows from all partitions. The result is
+    lazy: each partition is filled from that sample.
+
+    Parameters
+    ----------
+    frame : dask.dataframe.DataFrame
+        The frame to fill.
+
+    Examples
+    --------
+    >>> df = pd.DataFrame({"cm": [150.5, 152.5, 190.5], "kg": [50.5, None, 90.5]})
+    >>> dd.from_pandas(df, npartitions=2).fill.knn(n_neighbors=1).compute()["kg"].tolist()
+    [50.5, 50.5, 90.5]
+    """
 
     def __init__(self, frame: dd.DataFrame) -> None:
         self._frame = frame
+
+    def _fill(self, method: str, arguments: dict[str, Any]) -> dd.DataFrame:
+        max_donors = arguments.pop("max_donors")
+        return fit_and_fill(imputer_from(method, arguments), self._frame, max_donors)
+
+    @named_arguments
+    def auto(
+        self,
+        *,
+        target: Labels = None,
+        subset: Labels = None,
+        ignore: Labels = None,
+        leave: Leave = None,
+        kinds: Kinds = None,
+        schema: Schema = None,
+        fallback: Fallback = "simple",
+        search: Search = "auto",
+        random_state: int | None = 0,
+        n_jobs: int | None = None,
+        progress: bool | None = None,
+        max_donors: int = MAX_DONORS,
+    ) -> dd.DataFrame:
+        """Fit ``pdfill.AutoImputer`` on `max_donors` sampled rows, and fill lazily."""
+        return self._fill("auto", locals())
+
+    @named_arguments
+    def covering(
+        self,
+        *,
+        prefill: Prefill | Imputer = "knn",
+        n_coverings: int = 10,
+        target: Labels = None,
+        subset: Labels = None,
+        ignore: Labels = None,
+        leave: Leave = None,
+        kinds: Kinds = None,
+        schema: Schema = None,
+        fallback: Fallback = "simple",
+        search: Search = "auto",
+        random_state: int | None = 0,
+        n_jobs: int | None = None,
+        progress: bool | None = None,
+        max_donors: int = MAX_DONORS,
+    ) -> dd.DataFrame:
+        """Fit ``pdfill.CoveringImputer`` on `max_donors` sampled rows, and fill lazily."""
+        return self._fill("covering", locals())
+
+    @named_arguments
+    def rough_set(
+        self,
+        *,
+        algorithm: Algorithm = "rshismia",
+        n_neighbors: int = 15,
+        missing_distance: float = 0.35,
+        max_iter: int | None = None,
+        target: Labels = None,
+        subset: Labels = None,
+        ignore: Labels = None,
+        leave: Leave = None,
+        kinds: Kinds = None,
+        schema: Schema = None,
+        fallback: Fallback = "simple",
+        search: Search = "auto",
+        random_state: int | None = 0,
+        n_jobs: int | None = None,
+        progress: bool | None = None,
+        max_donors: int = MAX_DONORS,
+    ) -> dd.DataFrame:
+        """Fit ``pdfill.RoughSetImputer`` on `max_donors` sampled rows, and fill lazily."""
+        return self._fill("rough_set", locals())
+
+    @named_arguments
+    def grey(
+        self,
+        *,
+        n_neighbors: int = 1,
+        resolution: float = 0.5,
+        importance: Importance = "range",
+        target: Labels = None,
+        subset: Labels = None,
+        ignore: Labels = None,
+        leave: Leave = None,
+        kinds: Kinds = None,
+        schema: Schema = None,
+        fallback: Fallback = "simple",
+        search: Search = "auto",
+        random_state: int | None = 0,
+        n_jobs: int | None = None,
+        progress: bool | None = None,
+        max_donors: int = MAX_DONORS,
+    ) -> dd.DataFrame:
+        """Fit ``pdfill.GreyImputer`` on `max_donors` sampled rows, and fill lazily."""
+        return self._fill("grey", locals())
+
+    @named_arguments
+    def kmeans_maxdist(
+        self,
+        *,
+        separation: float = 0.5,
+        n_clusters: int | None = None,
+        max_iter: int = 20,
+        target: Labels = None,
+        subset: Labels = None,
+        ignore: Labels = None,
+        leave: Leave = None,
+        kinds: Kinds = None,
+        schema: Schema = None,
+        fallback: Fallback = "simple",
+        search: Search = "auto",
+        random_state: int | None = 0,
+        n_jobs: int | None = None,
+        progress: bool | None = None,
+        max_donors: int = MAX_DONORS,
+    ) -> dd.DataFrame:
+        """Fit ``pdfill.KMeansMaxDistImputer`` on `max_donors` sampled rows, and fill lazily."""
+        return self._fill("kmeans_maxdist", locals())
+
+    @named_arguments
+    def dcor_order(
+        self,
+        *,
+        n_neighbors: int = 10,
+        threshold: float = 0.6,
+        target: Labels = None,
+        subset: Labels = None,
+        ignore: Labels = None,
+        leave: Leave = None,
+        kinds: Kinds = None,
+        schema: Schema = None,
+        fallback: Fallback = "simple",
+        search: Search = "auto",
+        random_state: int | None = 0,
+        n_jobs: int | None = None,
+        progress: bool | None = None,
+        max_donors: int = MAX_DONORS,
+    ) -> dd.DataFrame:
+        """Fit ``pdfill.DcorOrderImputer`` on `max_donors` sampled rows, and fill lazily."""
+        return self._fill("dcor_order", locals())
+
+    @named_arguments
+    def knn(
+        self,
+        *,
+        n_neighbors: int = 10,
+        weights: Weights = "uniform",
+        target: Labels = None,
+        subset: Labels = None,
+        ignore: Labels = None,
+        leave: Leave = None,
+        kinds: Kinds = None,
+        schema: Schema = None,
+        fallback: Fallback = "simple",
+        search: Search = "auto",
+        random_state: int | None = 0,
+        n_jobs: int | None = None,
+        progress: bool | None = None,
+        max_donors: int = MAX_DONORS,
+    ) -> dd.DataFrame:
+        """Fit ``pdfill.KNNImputer`` on `max_donors` sampled rows, and fill lazily."""
+        return self._fill("knn", locals())
+
+    @named_arguments
+    def simple(
+        self,
+        *,
+        strategy: Strategy = "mean",
+        target: Labels = None,
+        subset: Labels = None,
+        ignore: Labels = None,
+        leave: Leave = None,
+        kinds: Kinds = None,
+        schema: Schema = None,
+        fallback: Fallback = "simple",
+        search: Search = "auto",
+        random_state: int | None = 0,
+        n_jobs: int | None = None,
+        progress: bool | None = None,
+        max_donors: int = MAX_DONORS,
+    ) -> dd.DataFrame:
+        """Fit ``pdfill.SimpleImputer`` on `max_donors` sampled rows, and fill lazily."""
+        return self._fill("simple", locals())
 
     def using(
         self, imputer: Imputer, *, use_target: bool = False, max_donors: int = MAX_DONORS
@@ -46,39 +237,36 @@ class DaskFillAccessor:
 
         A fitted imputer reads the target column only with ``use_target=True``.
         """
-        return fill.fill_using(imputer, self._frame, use_target, max_donors)
+        return fill_using(imputer, self._frame, use_target, max_donors)
 
     def audit(self) -> Any:
         """A lazy `Audit`. Compute it with the result, and each partition is filled once.
 
         Raises AuditError if the frame does not descend from a fill.
         """
-        return audit.lazy_audit(self._frame)
+        return lazy_audit(self._frame)
 
     def profile(
-        self, *, target: Any = None, subset: Any = None, ignore: Any = None, kinds: Any = None
+        self,
+        *,
+        target: Labels = None,
+        subset: Labels = None,
+        ignore: Labels = None,
+        kinds: Kinds = None,
     ) -> Profile:
         """The gaps that this frame has now, and what a fill would leave or ignore.
 
         It reads the frame once. Counts and patterns are exact; notes come from a sample.
         """
-        return profile.of(self._frame, target=target, subset=subset, ignore=ignore, kinds=kinds)
+        return profile_partitions(
+            self._frame, target=target, subset=subset, ignore=ignore, kinds=kinds
+        )
 
 
-def _with_max_donors(name: str) -> Callable[..., dd.DataFrame]:
-    def method(
-        self: DaskFillAccessor, /, *, max_donors: int = MAX_DONORS, **parameters: Any
-    ) -> Any:
-        return getattr(_Sampling(self._frame, max_donors), name)(**parameters)
-
-    on_pandas = getattr(FillMethods, name)
-    extra = inspect.signature(method).parameters["max_donors"]
-    signature = inspect.Signature([*inspect.signature(on_pandas).parameters.values(), extra])
-    method.__signature__ = signature  # type: ignore[attr-defined]
-    method.__name__ = method.__qualname__ = name
-    method.__doc__ = on_pandas.__doc__.rstrip() + _ON_DASK
-    return method
+register_dataframe_accessor("fill")(DaskFillAccessor)
 
 
-for _name in IMPUTERS:
-    setattr(DaskFillAccessor, _name, _with_max_donors(_name))
+def fill(frame: dd.DataFrame) -> DaskFillAccessor:
+    """``frame.fill`` for a Dask frame, in a form that editors and type checkers can follow."""
+    check_frame(frame, dd.DataFrame, "pdfill.dask.fill", "For a pandas frame, use pdfill.fill.")
+    return DaskFillAccessor(frame)

@@ -2,30 +2,40 @@
 
 import numpy as np
 
-from .jit import Array, summing_kernel
+from ..arrays import Array
+from .jit import summing_kernel
 from .work import in_chunks
 
 
 @summing_kernel
 def _add_rows(
-    values: Array, present: Array, nominal: Array, start: int, stop: int, gaps: Array, sums: Array
+    values: Array,
+    present: Array,
+    nominal: Array,
+    start: int,
+    stop: int,
+    distances: Array,
+    sums: Array,
 ) -> None:
-    """Add the terms of rows `start:stop`: `sums[:, x, y]` concerns x on the rows that have y."""
+    """Add the terms of rows `start:stop`. `sums[:, x, y]` concerns x on the rows that have y.
+
+    `distance_correlations` names the six sums where it unpacks them.
+    """
     n_columns, n_rows = values.shape
     for row in range(start, stop):
         for x in range(n_columns):
-            value, column, gap = values[x, row], values[x], gaps[x]
+            value, column, to_others = values[x, row], values[x], distances[x]
             for other in range(n_rows):
                 distance = abs(column[other] - value)
                 distance = min(distance, 1.0) if nominal[x] and distance > 0 else distance
-                gap[other] = distance if distance == distance else 0.0
+                to_others[other] = distance if distance == distance else 0.0
         for x in range(n_columns):
             if np.isnan(values[x, row]):
                 continue
             for y in range(x + 1):
                 if np.isnan(values[y, row]):
                     continue
-                a, b, has_a, has_b = gaps[x], gaps[y], present[x], present[y]
+                a, b, has_a, has_b = distances[x], distances[y], present[x], present[y]
                 product = sum_a = sum_b = square_a = square_b = 0.0
                 for other in range(n_rows):
                     shared_a, shared_b = a[other] * has_b[other], b[other] * has_a[other]

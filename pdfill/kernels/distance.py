@@ -6,11 +6,12 @@ import numpy as np
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
-from .jit import INF, ONE, ZERO, Array, Integer, inlined
+from ..arrays import Array
+from .jit import INF, ONE, ZERO, Integer, inlined
 
 WIDTH = 128  # donors in a block
-PARTIAL = -1.0
-FARTHEST = 1e9  # in column ranges; keeps a new row's squares inside float32
+PARTIAL = -1.0  # as `Metric.missing`: average over the columns that both rows have
+MAX_DIFFERENCE = 1e9  # in column ranges; keeps a new row's squares inside float32
 
 
 class Metric(NamedTuple):
@@ -72,7 +73,9 @@ def load_query(query: Query, metric: Metric, values: Array, row: Integer, profil
         if weight > 0 and not np.isnan(value):
             query.columns[size] = column
             query.raw[size] = value
-            query.unit[size] = min(max(to_unit(metric, column, value), -FARTHEST), FARTHEST)
+            query.unit[size] = min(
+                max(to_unit(metric, column, value), -MAX_DIFFERENCE), MAX_DIFFERENCE
+            )
             query.weights[size] = weight
             size += 1
     return size
@@ -89,11 +92,13 @@ def _lanes(typing_context: Any = None) -> Any:
 
 
 @inlined
-def measure_block(query: Query, size: int, metric: Metric, knee: float, block: Array) -> None:
+def measure_block(
+    query: Query, size: int, metric: Metric, grey_offset: float, block: Array
+) -> None:
     """Set `query.distances` for a block's donors; infinite or NaN where there is none."""
     distances: Array = _lanes()
     shared: Array = _lanes()
-    missing, knee32 = np.float32(max(metric.missing, 0.0)), np.float32(knee)
+    missing, grey_offset32 = np.float32(max(metric.missing, 0.0)), np.float32(grey_offset)
     for lane in range(WIDTH):
         distances[lane] = ZERO
         shared[lane] = ZERO
@@ -101,16 +106,16 @@ def measure_block(query: Query, size: int, metric: Metric, knee: float, block: A
         column = query.columns[i]
         points, value, weight = block[column], query.unit[i], np.float32(query.weights[i])
         if metric.nominal[column]:
-            mismatch = ONE / (ONE + knee32) if knee > 0 else weight
+            mismatch = ONE / (ONE + grey_offset32) if grey_offset > 0 else weight
             for lane in range(WIDTH):
                 point = points[lane]
                 term = ZERO if point == value else mismatch
                 distances[lane] += term if point == point else missing
                 shared[lane] += ONE if point == point else ZERO
-        elif knee > 0:
+        elif grey_offset > 0:
             for lane in range(WIDTH):
                 gap = abs(points[lane] - value)
-                distances[lane] += gap / (gap + knee32) if gap == gap else missing
+                distances[lane] += gap / (gap + grey_offset32) if gap == gap else missing
                 shared[lane] += ONE if gap == gap else ZERO
         else:
             for lane in range(WIDTH):
@@ -127,7 +132,7 @@ def measure_block(query: Query, size: int, metric: Metric, knee: float, block: A
 
 @inlined
 def measure_exactly(
-    query: Query, size: int, metric: Metric, knee: float, values: Array, row: int
+    query: Query, size: int, metric: Metric, grey_offset: float, values: Array, row: int
 ) -> float:
     """The distance to one donor. The caller rounds it to float32, so that true ties tie."""
     total, shared = 0.0, 0
@@ -137,17 +142,17 @@ def measure_exactly(
         if np.isnan(value):
             total += max(metric.missing, 0.0)
         else:
-            gap = min(difference(metric, column, value, query.raw[i]), FARTHEST)
-            total += gap / (gap + knee) if knee > 0 else query.weights[i] * gap * gap
+            gap = min(difference(metric, column, value, query.raw[i]), MAX_DIFFERENCE)
+            total += gap / (gap + grey_offset) if grey_offset > 0 else query.weights[i] * gap * gap
             shared += 1
     return total / shared if metric.missing == PARTIAL else total
 
 
 @inlined
-def rounding_error(query: Query, size: int, knee: float) -> float:
+def rounding_error(query: Query, size: int, grey_offset: float) -> float:
     """How far float32 can move a grey distance, or the root of a squared one."""
-    if knee > 0:
-        return 4e-7 * size / knee
+    if grey_offset > 0:
+        return 4e-7 * size / grey_offset
     total = 0.0
     for i in range(size):
         total += query.weights[i]

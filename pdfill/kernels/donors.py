@@ -1,17 +1,16 @@
-"""The door to the search: index some rows, then ask for their votes."""
-
-from dataclasses import dataclass
-from typing import NamedTuple
+"""The interface of the search: index some rows as donors, then ask for their votes."""
 
 import numpy as np
 
+from ..arrays import Array, Cells
+from ..predictions import Predictions
 from .distance import WIDTH, Metric
 from .groups import group_ranges
 from .index import build_index
-from .jit import Array
-from .search import Answers, Questions, Rule, answer, new_space
+from .queries import QueryBatch, Results, answer
+from .search import DonorPolicy, new_workspace
 from .tree import order_by_similarity
-from .vote import new_tally, ways
+from .vote import aggregations_for, new_tally
 from .work import in_chunks
 
 FEW_QUERIES = 256  # scanning every donor for this many costs about as much as building a tree
@@ -19,56 +18,19 @@ TREE_ABOVE = 32 * WIDTH
 CACHE_BYTES = 2**21
 
 
-class Cells(NamedTuple):
-    """Positions in a table, sorted by row."""
-
-    row: Array
-    column: Array
-
-    def where(self, chosen: Array) -> "Cells":
-        return Cells(self.row[chosen], self.column[chosen])
-
-    def row_bounds(self) -> Array:
-        """Where each row's cells start, and where the last row's end."""
-        edges = np.ones(len(self.row) + 1, bool)
-        np.not_equal(self.row[1:], self.row[:-1], out=edges[1:-1])
-        return np.flatnonzero(edges)
-
-
-@dataclass
-class Votes:
-    """An answer per cell: NaN for none, and donor -1 where no single row is the nearest."""
-
-    value: Array
-    n_donors: Array
-    donor: Array
-    prefilled: Array | None = None
-
-    @classmethod
-    def blank(cls, size: int) -> "Votes":
-        return cls(np.full(size, np.nan), np.zeros(size, np.int32), np.full(size, -1, np.int32))
-
-    def put(self, chosen: Array | slice, other: "Votes") -> None:
-        self.value[chosen], self.n_donors[chosen] = other.value, other.n_donors
-        self.donor[chosen] = other.donor
-
-    def where(self, chosen: Array) -> "Votes":
-        prefilled = None if self.prefilled is None else self.prefilled[chosen]
-        return Votes(self.value[chosen], self.n_donors[chosen], self.donor[chosen], prefilled)
-
-
 class Donors:
     """Rows that can give `values`, found by `metric` on `features`; both are `[column, row]`.
 
     `rows` lists the donors (all by default). `groups` gives every row's group, or -1 for none;
     a query sees one group only. `n_queries` spares the tree when it would not repay its cost.
+    A row's entry in `distance_offsets` is added to the root of every distance to it.
     """
 
     def __init__(
         self,
         features: Array,
         values: Array,
-        levels: Array,
+        n_levels: Array,
         metric: Metric,
         *,
         exact: bool,
@@ -76,14 +38,14 @@ class Donors:
         groups: Array | None = None,
         n_groups: int = 1,
         n_queries: float = np.inf,
-        handicaps: Array | None = None,
+        distance_offsets: Array | None = None,
     ) -> None:
         rows = np.arange(features.shape[1]) if rows is None else rows
         if groups is not None:
             rows = rows[groups[rows] >= 0]
         rows = rows.astype(np.int32)
         donor_groups = np.zeros(len(rows), np.int32) if groups is None else groups[rows]
-        self.metric, self.levels, self.way = metric, levels, ways(levels)
+        self.metric, self.n_levels, self.aggregation = metric, n_levels, aggregations_for(n_levels)
         self.index = build_index(
             features,
             values,
@@ -93,28 +55,32 @@ class Donors:
             n_groups,
             exact=exact,
             tree_above=np.inf if exact or n_queries <= FEW_QUERIES else TREE_ABOVE,
-            handicaps=handicaps,
+            distance_offsets=distance_offsets,
         )
-        self.ranges = np.empty((0, 2, 0))
+        self.ranges = np.empty((0, 2, 0))  # of each group's features, for the grey distance
         if metric.resolution:
             self.ranges = group_ranges(features, rows, donor_groups, n_groups)
+
+    def suits(self, n_queries: int) -> bool:
+        """Whether an index built for so many queries would search just as this one does."""
+        return n_queries > FEW_QUERIES or not len(self.index.tree.dimensions)
 
     def vote(
         self,
         features: Array,
         cells: Cells,
-        rule: Rule,
+        policy: DonorPolicy,
         *,
         groups: Array | None = None,
         profiles: Array | None = None,
         radius: float = np.inf,
-        way: Array | None = None,
-    ) -> Votes:
+        aggregation: Array | None = None,
+    ) -> Predictions:
         """The vote for each of `cells`. `groups` and `profiles` are by row of `features`."""
         bounds = cells.row_bounds()
         rows = cells.row[bounds[:-1]]
         zeros = np.zeros(len(rows), np.int32)
-        questions = self._questions(
+        queries = self._query_batch(
             features,
             rows,
             zeros if groups is None else groups[rows],
@@ -123,33 +89,33 @@ class Donors:
             cells.column,
             radius,
         )
-        order = self._visiting_order(questions)
-        return Votes(*self._answer(questions, rule, order, way=way)[:3])
+        order = self._visiting_order(queries)
+        return self._answer(queries, policy, order, aggregation=aggregation).predictions()
 
     def neighbours(
-        self, features: Array, cells: Cells, rule: Rule, profile: int
+        self, features: Array, cells: Cells, policy: DonorPolicy, profile: int
     ) -> tuple[Array, Array]:
         """Each cell's donors, nearest first, and their distances."""
         zeros, bounds = np.zeros(len(cells.row), np.int32), np.arange(len(cells.row) + 1)
-        questions = self._questions(
+        queries = self._query_batch(
             features, cells.row, zeros, zeros + profile, bounds, cells.column, np.inf
         )
-        order = self._visiting_order(questions)
-        answers = self._answer(questions, rule, order, keep=rule.n_donors)
-        return answers.nearest, answers.distances
+        order = self._visiting_order(queries)
+        results = self._answer(queries, policy, order, keep=policy.n_donors)
+        return results.nearest, results.distances
 
-    def vote_in_turn(self, cells: Cells, rule: Rule, groups: Array) -> Votes:
+    def vote_in_turn(self, cells: Cells, policy: DonorPolicy, groups: Array) -> Predictions:
         """Complete the donors that have `cells`, each from the donors listed before it.
 
         The votes are written into `features`, which must also be the `values`.
         """
         features, bounds = self.index.features, cells.row_bounds()
         rows = cells.row[bounds[:-1]]
-        positions = np.full(features.shape[1] + 1, -1)  # padding lands in the last
+        positions = np.full(features.shape[1] + 1, -1)  # the extra one takes the padding's row -1
         positions[self.index.rows] = np.arange(len(self.index.rows))
         givers = np.setdiff1d(np.flatnonzero(positions[:-1] >= 0), rows, assume_unique=True)
         self.ranges = group_ranges(features, givers, groups[givers], len(self.ranges))
-        questions = self._questions(
+        queries = self._query_batch(
             features,
             rows,
             groups[rows],
@@ -158,16 +124,16 @@ class Donors:
             cells.column,
             np.inf,
         )._replace(stops=positions[rows])
-        return Votes(*self._answer(questions, rule, np.argsort(questions.stops), joining=True)[:3])
+        return self._answer(queries, policy, np.argsort(queries.stops), joining=True).predictions()
 
-    def query_ns(self, rule: Rule) -> float:
+    def query_ns(self, policy: DonorPolicy) -> float:
         """Roughly what one query costs."""
         scanned = (self.index.stops - self.index.starts).max() + WIDTH
-        if len(self.index.tree.slots):
-            scanned = min(scanned, 2 * rule.probes * WIDTH)
+        if len(self.index.tree.dimensions):
+            scanned = min(scanned, 2 * policy.probes * WIDTH)
         return 500 + scanned * (4 + len(self.metric.scale)) * 0.05
 
-    def _questions(
+    def _query_batch(
         self,
         features: Array,
         rows: Array,
@@ -176,52 +142,54 @@ class Donors:
         bounds: Array,
         columns: Array,
         radius: float,
-    ) -> Questions:
+    ) -> QueryBatch:
         rows, groups, profiles, columns = (
             np.asarray(part, np.int32) for part in (rows, groups, profiles, columns)
         )
         stops = self.index.stops[groups]
-        return Questions(features, rows, groups, profiles, stops, bounds, columns, float(radius))
+        return QueryBatch(features, rows, groups, profiles, stops, bounds, columns, float(radius))
 
-    def _visiting_order(self, questions: Questions) -> Array:
+    def _visiting_order(self, queries: QueryBatch) -> Array:
         """Similar queries in a row, so that the blocks they visit stay in the cache."""
-        size = len(questions.rows)
+        size = len(queries.rows)
         if size <= TREE_ABOVE or self.index.points.nbytes < CACHE_BYTES:
             return np.arange(size)
         whole = np.array([[0, size, 0]])
-        order = order_by_similarity(questions.features, self.metric, questions.rows, whole)
-        return order[np.argsort(questions.groups[order], kind="stable")]
+        order = order_by_similarity(queries.features, self.metric, queries.rows, whole)
+        return order[np.argsort(queries.groups[order], kind="stable")]
 
     def _answer(
         self,
-        questions: Questions,
-        rule: Rule,
+        queries: QueryBatch,
+        policy: DonorPolicy,
         order: Array,
         *,
-        way: Array | None = None,
+        aggregation: Array | None = None,
         keep: int = 0,
         joining: bool = False,
-    ) -> Answers:
-        size = len(questions.columns)
-        votes = Votes.blank(size)
-        answers = Answers(
+    ) -> Results:
+        """Run the queries in `order`, and list the first `keep` donors of each gap."""
+        size = len(queries.columns)
+        votes = Predictions.unanswered(size)
+        results = Results(
             votes.value,
             votes.n_donors,
             votes.donor,
             np.full((size, keep), -1, np.int32),
             np.full((size, keep), np.inf, np.float32),
         )
-        index, metric, way = self.index, self.metric, self.way if way is None else way
-        count = min(int(rule.n_donors), max(1, len(index.rows)))
-        rule = rule._replace(n_donors=count, probes=max(rule.probes, 4 * count // WIDTH))
+        index, metric = self.index, self.metric
+        aggregation = self.aggregation if aggregation is None else aggregation
+        count = min(int(policy.n_donors), max(1, len(index.rows)))
+        policy = policy._replace(n_donors=count, probes=max(policy.probes, 4 * count // WIDTH))
 
         def task(start: int, stop: int) -> None:
-            space, tally = new_space(index, metric, rule), new_tally(self.levels)
+            space, tally = new_workspace(index, metric, policy), new_tally(self.n_levels)
             answer(
-                index, metric, rule, space, questions, order[start:stop],
-                way, tally, self.ranges, joining, answers,
+                index, metric, policy, space, queries, order[start:stop],
+                aggregation, tally, self.ranges, joining, results,
             )  # fmt: skip
 
-        cost = self.query_ns(rule) + count * (20 + count) * size / max(1, len(order))
+        cost = self.query_ns(policy) + count * (20 + count) * size / max(1, len(order))
         in_chunks("searching", task, len(order), cost, in_order=joining)
-        return answers
+        return results

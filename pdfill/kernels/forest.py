@@ -4,25 +4,45 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .jit import ZERO, Array, inlined, kernel, summing_helper
+from ..arrays import Array
+from .jit import INF, ZERO, inlined, kernel, summing_helper
 from .work import in_chunks
 
-SPLIT_SAMPLE = 256  # rows of a node that its split is chosen on
+SPLIT_SAMPLE = 256  # a node's split is chosen on so many of its rows, and an eighth more
+DRAWS_PER_SPLIT = 3  # a drawn feature may be constant in the node
+CUT_STEPS = 2**20
+MAX_LEAF_OUTCOMES = 64
 
 
 class Forest(NamedTuple):
-    """By tree and node. A leaf has feature -1; its outcomes start at `child`, `cut` of them."""
+    """Trees, as arrays by `[tree, node]`."""
 
-    feature: Array
-    cut: Array
-    child: Array  # the left one; the right one follows it
-    outcomes: Array
+    feature: Array  # the feature that the node splits, or -1 for a leaf
+    cut: Array  # the value that it splits at; for a leaf, its number of outcomes
+    child: Array  # its left child, with the right one next; for a leaf, its first outcome
+    outcomes: Array  # [tree, position]: a leaf's mean, or the levels of some of its rows
 
 
 class Settings(NamedTuple):
     n_tried: int  # candidate splits per node
-    least_split: int  # rows
+    min_split_rows: int
     n_classes: int  # 0 for a quantity
+
+
+class TrainingSet(NamedTuple):
+    features: Array  # [feature, row]
+    nominal: Array
+    outcomes: Array
+
+
+class Scratch(NamedTuple):
+    """The memory that one thread grows trees in."""
+
+    spans: Array  # [node]: where its rows start and stop in the tree's list of rows
+    values: Array  # one feature, in the rows that a split is chosen on
+    targets: Array  # the outcomes of those rows
+    counts: Array  # [side of the split, class]
+    right_rows: Array
 
 
 @inlined
@@ -68,87 +88,123 @@ def _gain(
     return inside / n_left + outside / (size - n_left) if 0 < n_left < size else -1.0  # type: ignore[return-value]
 
 
+@inlined
+def _is_pure(outcomes: Array, members: Array) -> bool:
+    pure = True
+    for row in members:
+        pure &= outcomes[row] == outcomes[members[0]]
+    return pure
+
+
+@inlined
+def _best_split(
+    data: TrainingSet, settings: Settings, sample: Array, state: Array, scratch: Scratch
+) -> tuple[int, np.float32]:
+    """The feature and the cut of the best of a few random splits; feature -1 if there is none."""
+    size = len(sample)
+    values, targets = scratch.values[:size], scratch.targets[:size]
+    # A quantity is counted from one of its values, so that float32 sums keep their digits.
+    origin = ZERO if settings.n_classes else data.outcomes[sample[0]]
+    for i in range(size):
+        targets[i] = data.outcomes[sample[i]] - origin
+
+    best, best_cut, best_gain, n_tried = -1, ZERO, -0.5, 0
+    for _ in range(DRAWS_PER_SPLIT * settings.n_tried):
+        candidate = _draw(state, len(data.features))
+        column, nominal = data.features[candidate], data.nominal[candidate]
+        low, high = INF, -INF
+        for i in range(size):
+            value = values[i] = column[sample[i]]
+            low = value if value < low else low
+            high = value if value > high else high
+        if low == high:
+            continue
+        cut = np.float32(low + (high - low) * _draw(state, CUT_STEPS) / CUT_STEPS)
+        if nominal:
+            cut = values[_draw(state, size)]
+        gain = _gain(values, targets, cut, nominal, settings.n_classes, scratch.counts)
+        if gain > best_gain:
+            best, best_cut, best_gain = candidate, cut, gain
+        n_tried += 1
+        if n_tried == settings.n_tried:
+            break
+    return best, best_cut
+
+
+@inlined
+def _partition(
+    members: Array, column: Array, cut: np.float32, nominal: bool, right_rows: Array
+) -> int:
+    """Move the rows that go left to the front, and count them. Each side keeps its order."""
+    n_left, n_right = 0, 0
+    for row in members:  # written to both sides, so that there is no branch to mispredict
+        goes_left = _goes_left(column[row], cut, nominal)
+        members[n_left] = right_rows[n_right] = row
+        n_left += goes_left
+        n_right += not goes_left
+    for i in range(n_right):
+        members[n_left + i] = right_rows[i]
+    return n_left
+
+
+@inlined
+def _fill_leaf(outcomes: Array, members: Array, n_classes: int, pure: bool, leaf: Array) -> int:
+    """Store what a leaf predicts, and return how many outcomes that takes."""
+    mean = 0.0
+    for i in range(len(members)):
+        leaf[i] = outcomes[members[i]]
+        mean += leaf[i] / len(members)
+    if n_classes == 0:
+        leaf[0] = mean
+    return 1 if n_classes == 0 or pure else min(len(members), MAX_LEAF_OUTCOMES)
+
+
 @kernel
 def _grow(
-    features: Array,
-    nominal: Array,
-    outcomes: Array,
+    data: TrainingSet,
     settings: Settings,
     rows: Array,
     state: Array,
-    spans: Array,
-    space: Array,
-    counts: Array,
+    scratch: Scratch,
     forest: Forest,
     tree: int,
 ) -> None:
+    """Grow one tree breadth first. `rows` are in random order, so any start of them is a sample."""
     feature, cuts, child = forest.feature[tree], forest.cut[tree], forest.child[tree]
-    spans[0, 0], spans[0, 1], n_nodes, node = 0, len(rows), 1, 0
+    spans = scratch.spans
+    spans[0, 0], spans[0, 1] = 0, len(rows)
+    node, n_nodes = 0, 1
     while node < n_nodes:
         start, stop = spans[node, 0], spans[node, 1]
         members = rows[start:stop]
-        size = min(stop - start, SPLIT_SAMPLE + (stop - start) // 8)  # they are in random order
-        values, wanted, pure = space[0, :size], space[1, :size], True
-        for i in range(size):
-            wanted[i] = outcomes[members[i]] - (0 if settings.n_classes else outcomes[members[0]])
-        for row in members:
-            pure &= outcomes[row] == outcomes[members[0]]
-        best, best_cut, best_gain, tried = -1, ZERO, -0.5, 0
-        splittable = not pure and size >= settings.least_split and n_nodes + 2 <= len(feature)
-        for _ in range(3 * settings.n_tried if splittable else 0):
-            candidate = _draw(state, len(features))
-            column, low, high = features[candidate], np.float32(np.inf), np.float32(-np.inf)
-            for i in range(size):
-                value = values[i] = column[members[i]]
-                low, high = (value if value < low else low), (value if value > high else high)
-            if low == high:
-                continue
-            cut = np.float32(low + (high - low) * _draw(state, 1 << 20) / (1 << 20))
-            if nominal[candidate]:
-                cut = values[_draw(state, size)]
-            gain = _gain(values, wanted, cut, nominal[candidate], settings.n_classes, counts)
-            if gain > best_gain:
-                best, best_cut, best_gain = candidate, cut, gain
-            tried += 1
-            if tried == settings.n_tried:
-                break
+        pure = _is_pure(data.outcomes, members)
+        has_room = n_nodes + 2 <= len(feature)
+        best, cut = -1, ZERO
+        if not pure and len(members) >= settings.min_split_rows and has_room:
+            sample = members[: SPLIT_SAMPLE + len(members) // 8]
+            best, cut = _best_split(data, settings, sample, state, scratch)
+
         feature[node] = best
         if best < 0:
-            leaf, mean = forest.outcomes[tree, start:stop], 0.0
-            for i in range(len(members)):
-                leaf[i] = outcomes[members[i]]
-                mean += leaf[i] / len(members)
-            if not settings.n_classes:
-                leaf[0] = mean
+            leaf = forest.outcomes[tree, start:stop]
+            cuts[node] = _fill_leaf(data.outcomes, members, settings.n_classes, pure, leaf)
             child[node] = start
-            cuts[node] = min(len(members), 64) if settings.n_classes and not pure else 1
         else:
-            column, n_left, n_right, right = features[best], 0, 0, spans[len(feature) :].reshape(-1)
-            for row in members:  # in order, so that each side stays shuffled
-                goes = _goes_left(column[row], best_cut, nominal[best])
-                members[n_left] = right[n_right] = row
-                n_left += goes
-                n_right += not goes
-            for i in range(n_right):
-                members[n_left + i] = right[i]
-            cuts[node], child[node] = best_cut, n_nodes
-            spans[n_nodes, 0], spans[n_nodes, 1] = start, start + n_left
-            spans[n_nodes + 1, 0], spans[n_nodes + 1, 1] = start + n_left, stop
+            column, nominal = data.features[best], data.nominal[best]
+            middle = start + _partition(members, column, cut, nominal, scratch.right_rows)
+            cuts[node], child[node] = cut, n_nodes
+            spans[n_nodes, 0], spans[n_nodes, 1] = start, middle
+            spans[n_nodes + 1, 0], spans[n_nodes + 1, 1] = middle, stop
             n_nodes += 2
         node += 1
 
 
 def grow_forest(
-    features: Array,
-    nominal: Array,
-    outcomes: Array,
-    settings: Settings,
-    n_trees: int,
-    tree_rows: int,
-    seed: int,
+    data: TrainingSet, settings: Settings, n_trees: int, tree_rows: int, seed: int
 ) -> Forest:
-    """Trees that split `features[feature, row]`, each on its own sample of `tree_rows` rows."""
-    n_nodes = 2 + min(2 * tree_rows, 5 * tree_rows // settings.least_split)
+    """Grow `n_trees` trees, each on its own sample of `tree_rows` rows."""
+    n_rows = len(data.outcomes)
+    n_nodes = 2 + min(2 * tree_rows, 5 * tree_rows // settings.min_split_rows)
     forest = Forest(
         np.zeros((n_trees, n_nodes), np.int16),
         np.zeros((n_trees, n_nodes), np.float32),
@@ -157,21 +213,21 @@ def grow_forest(
     )
     random = np.random.default_rng(seed)
     states = random.integers(1, 2**63, n_trees, np.uint64)
-    shuffled = np.tile(random.permutation(len(outcomes)).astype(np.uint32), 2)
+    # The trees' samples are evenly spaced stretches of one shuffle, which may wrap around.
+    shuffled = np.tile(random.permutation(n_rows).astype(np.uint32), 2)
 
     def task(start: int, stop: int) -> None:
-        spans, space = (
-            np.empty((n_nodes + tree_rows, 2), np.uint32),
-            np.empty((2, tree_rows), np.float32),
+        scratch = Scratch(
+            np.empty((n_nodes, 2), np.uint32),
+            np.empty(tree_rows, np.float32),
+            np.empty(tree_rows, np.float32),
+            np.empty((2, settings.n_classes), np.float32),
+            np.empty(tree_rows + 1, np.uint32),
         )
-        counts = np.empty((2, settings.n_classes), np.float32)
         for tree in range(start, stop):
-            first = tree * len(outcomes) // n_trees
-            _grow(
-                features, nominal, outcomes, settings,
-                shuffled[first : first + tree_rows].copy(), states[tree : tree + 1].copy(),
-                spans, space, counts, forest, tree,
-            )  # fmt: skip
+            first = tree * n_rows // n_trees
+            rows = shuffled[first : first + tree_rows].copy()
+            _grow(data, settings, rows, states[tree : tree + 1].copy(), scratch, forest, tree)
 
     in_chunks("growing trees", task, n_trees, tree_rows * (40 + 15 * settings.n_tried))
     return forest
@@ -179,7 +235,7 @@ def grow_forest(
 
 @kernel
 def _predict(
-    forest: Forest, nominal: Array, rows: Array, voted: bool, nodes: Array, result: Array
+    forest: Forest, nominal: Array, rows: Array, has_levels: bool, nodes: Array, result: Array
 ) -> None:
     for tree in range(len(forest.feature)):
         feature, cuts, child = forest.feature[tree], forest.cut[tree], forest.child[tree]
@@ -200,7 +256,7 @@ def _predict(
             for i in range(count):
                 start, size = child[nodes[i]], int(cuts[nodes[i]])
                 for outcome in forest.outcomes[tree, start : start + size]:
-                    if voted:
+                    if has_levels:
                         result[first + i, int(outcome)] += 1 / size
                     else:
                         result[first + i, 0] += outcome

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .jit import Array, summing_helper, summing_kernel
+from ..arrays import Array
+from .jit import summing_helper, summing_kernel
 from .work import in_chunks
 
 NEGLIGIBLE = 1e-3  # a share of a row that a component need not learn from
@@ -51,8 +52,9 @@ def _condition(
     for i in range(size):
         offset[i] = row[i] - mean[i] if row[i] == row[i] else 0.0
     distance, determinant, log_determinant = 0.0, 1.0, 0.0
-    for i in range(size if scored else 0):
-        distance += offset[i] * _dot(precision[i], offset, size)
+    if scored:
+        for i in range(size):
+            distance += offset[i] * _dot(precision[i], offset, size)
     for a in range(n_gaps):
         line = precision[gaps[a]]
         for b in range(a):
@@ -98,10 +100,10 @@ def _expect(
     size, n_components, learning = rows.shape[1], len(shares), len(sums.weights) > 0
     for i in range(len(rows)):
         row, n_gaps = rows[i], 0
-        for slot in range(size):
-            completed[i, slot] = row[slot] if row[slot] == row[slot] else 0.0
-            gaps[n_gaps] = slot
-            n_gaps += row[slot] != row[slot]
+        for feature in range(size):
+            completed[i, feature] = row[feature] if row[feature] == row[feature] else 0.0
+            gaps[n_gaps] = feature
+            n_gaps += row[feature] != row[feature]
         if n_gaps == 0 and not learning:
             continue
         best = -np.inf
@@ -117,8 +119,8 @@ def _expect(
             total += shares[k]
         for k in range(n_components):
             share, offset = shares[k] / total, offsets[k]
-            for slot in gaps[:n_gaps]:
-                completed[i, slot] += share * (mixture.means[k, slot] + offset[slot])
+            for feature in gaps[:n_gaps]:
+                completed[i, feature] += share * (mixture.means[k, feature] + offset[feature])
             if learning and share > NEGLIGIBLE:
                 sums.weights[k] += share
                 for a in range(size):
@@ -140,14 +142,15 @@ def component_ns(size: int, n_gaps: float) -> float:
 
 
 def expect(rows: Array, mixture: Mixture, *, learning: bool = False) -> tuple[Array, Sums]:
-    """`rows[row, slot]` with conditional means for its NaNs, and EM's sums if `learning`."""
+    """`rows[row, feature]` with conditional means for its NaNs, and EM's sums if `learning`."""
     n_components, size = mixture.means.shape
     completed, n_gaps = np.empty_like(rows), np.count_nonzero(np.isnan(rows), axis=1)
     most = int(n_gaps.max(initial=0))
+    n_learning = n_components if learning else 0
 
     def task(first: int, start: int, stop: int) -> Sums:
         start, stop = first + start, first + stop
-        sums = _no_sums(n_components * learning, size)
+        sums = _no_sums(n_learning, size)
         _expect(
             rows[start:stop], mixture, sums, np.empty(size + 1, np.uint32),
             np.empty((n_components, size)), np.empty((n_components, most + 1, most + 1)),
@@ -155,13 +158,13 @@ def expect(rows: Array, mixture: Mixture, *, learning: bool = False) -> tuple[Ar
         )  # fmt: skip
         return sums
 
-    total = _no_sums(n_components * learning, size)
+    total = _no_sums(n_learning, size)
     row_ns = n_components * component_ns(size, float(n_gaps.mean()))
     # Each chunk has sums of its own. A few chunks at a time keeps them small on wide tables.
     step = max(64, int(4e8 / row_ns))
     for first in range(0, len(rows), step):
         parts = in_chunks("modelling", partial(task, first), min(step, len(rows) - first), row_ns)
-        for part in parts if learning else ():
+        for part in parts:
             for running, more in zip(total, part, strict=True):
                 running += more
     return completed, total

@@ -5,7 +5,8 @@ Columns are the inner loop, so that no sum waits for the one before it.
 
 import numpy as np
 
-from .jit import Array, kernel
+from ..arrays import Array
+from .jit import kernel
 
 
 @kernel

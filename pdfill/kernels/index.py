@@ -4,36 +4,39 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..arrays import Array, sort_by_group
 from .distance import WIDTH, Metric, to_unit
-from .jit import Array, kernel
+from .jit import kernel
 from .tree import Tree, build_tree, no_tree, order_by_similarity
-from .vote import sort_by_group
 from .work import in_chunks
 
 
 class Index(NamedTuple):
+    """Donors in blocks of WIDTH. A donor's position is `block * WIDTH + lane`."""
+
     features: Array  # [column, row]: what distances are measured on
     values: Array  # [voted column, row]: what donors give, NaN where they have nothing
     rows: Array  # the row at each position of the blocks, -1 for padding
     starts: Array  # each group's first position
     stops: Array
-    points: Array  # [block, column, lane]
-    offers: Array  # [block, voted column, lane]
-    group_offers: Array  # [group, voted column]
-    handicaps: Array  # by position, or empty: added to the root of a donor's distance
+    points: Array  # [block, column, lane]: the features on unit scale
+    offers: Array  # [block, voted column, lane]: whether the donor has a value to give
+    group_offers: Array  # [group, voted column]: whether any donor of the group has one
+    distance_offsets: Array  # by position, or empty: added to the root of a donor's distance
     tree: Tree
     exact: bool
 
 
 @kernel
 def _pack(index: Index, metric: Metric, groups: Array, start: int, stop: int) -> None:
-    """Columns `start:stop`, each whole, so that it stays in the cache while its rows are picked."""
-    for column in range(start, stop):
-        for block in range(len(index.points) if column < len(metric.scale) else 0):
+    """Copy columns `start:stop` into the blocks, each whole so that it stays in the cache."""
+    for column in range(start, min(stop, len(metric.scale))):
+        for block in range(len(index.points)):
             features, points = index.features[column], index.points[block, column]
             for lane, row in enumerate(index.rows[block * WIDTH : (block + 1) * WIDTH]):
                 points[lane] = to_unit(metric, column, features[row]) if row >= 0 else np.nan
-        for block in range(len(index.points) if column < len(index.values) else 0):
+    for column in range(start, min(stop, len(index.values))):
+        for block in range(len(index.points)):
             values, offers = index.values[column], index.offers[block, column]
             for lane, row in enumerate(index.rows[block * WIDTH : (block + 1) * WIDTH]):
                 offers[lane] = row >= 0 and not np.isnan(values[row])
@@ -52,7 +55,7 @@ def build_index(
     *,
     exact: bool,
     tree_above: float,
-    handicaps: Array | None = None,
+    distance_offsets: Array | None = None,
 ) -> Index:
     """Index `rows`, which belong to `groups`. A group over `tree_above` rows gets a tree."""
     if n_groups > 1:
@@ -64,7 +67,7 @@ def build_index(
     large = sizes > tree_above
     if large.any():
         # With a profile per group, each is arranged by its own weights.
-        profiles = np.arange(n_groups) * (len(metric.weights) == n_groups)
+        profiles = np.arange(n_groups) if len(metric.weights) == n_groups else np.zeros_like(sizes)
         nodes = np.column_stack((bounds[:-1], bounds[1:], profiles))[large]
         rows = rows[order_by_similarity(features, metric, rows, nodes)]
 
@@ -76,6 +79,7 @@ def build_index(
     positions = np.arange(len(rows)) + np.repeat(starts - bounds[:-1], sizes)
     row_at, group_at = np.full(n_blocks * WIDTH, -1, np.int32), np.zeros(n_blocks * WIDTH, np.int32)
     row_at[positions], group_at[positions] = rows, np.repeat(np.arange(n_groups), sizes)
+    offsets = np.empty(0) if distance_offsets is None else distance_offsets[row_at]
     index = Index(
         features,
         values,
@@ -85,7 +89,7 @@ def build_index(
         np.empty((n_blocks, len(metric.scale), WIDTH), np.float32),
         np.empty((n_blocks, len(values), WIDTH), bool),
         np.zeros((n_groups, len(values)), bool),
-        np.empty(0, np.float32) if handicaps is None else handicaps[row_at].astype(np.float32),
+        offsets.astype(np.float32),
         no_tree(n_groups),
         exact,
     )

@@ -1,4 +1,4 @@
-"""The one way that kernels are compiled, and the array types that they take."""
+"""The one way that kernels are compiled."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -7,9 +7,7 @@ from zlib import crc32
 
 import numba
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
 Integer = int | np.integer[Any]  # a cast in a kernel saves compiling a helper for each width
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -26,20 +24,21 @@ def _compiler(**options: Any) -> Callable[[Function], Function]:
     # Kernels never allocate, so they do without reference counts, which threads contend for.
     options = {"nogil": True, "error_model": "numpy", "_nrt": False, "fastmath": False, **options}
 
-    def compile_lazily(function: Function) -> Function:
+    def compile_on_first_use(function: Function) -> Function:
         function.__qualname__ += f"_{_SOURCES:08x}"
         try:
             return cast(Function, numba.njit(cache=True, **options)(function))
         except RuntimeError:  # a read-only install with no cache folder
             return cast(Function, numba.njit(**options)(function))
 
-    return compile_lazily
+    return compile_on_first_use
 
 
 # Sums may be reordered into vector lanes. NaN and infinity keep their meaning.
 _REORDER = {"reassoc", "contract", "nsz"}
 _INTERNAL = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
+# A kernel is called from Python, and a helper only from other compiled code.
 kernel = _compiler(no_cfunc_wrapper=True)
 summing_kernel = _compiler(no_cfunc_wrapper=True, fastmath=_REORDER)
 helper = _compiler(**_INTERNAL)

@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from .jit import Array, kernel
+from ..arrays import Array
+from .jit import kernel
 from .vote import MEAN, MODE, vote
 
 
 @kernel
 def _vote_lists(
     values: Array,
-    way: int,
+    aggregation: int,
     nearest: Array,
     distances: Array,
     power: float,
@@ -21,7 +22,7 @@ def _vote_lists(
         for donor in nearest[i]:
             count += donor >= 0
         donors, found = nearest[i, :count], distances[i, :count]
-        result[i] = vote(values, donors, found, way, power, tally)[0]
+        result[i] = vote(values, donors, found, aggregation, power, tally)[0]
 
 
 def vote_lists(
@@ -33,8 +34,8 @@ def vote_lists(
     given, places = values[nearest].ravel(), np.arange(nearest.size, dtype=np.int32)
     places = np.where(nearest >= 0, places.reshape(nearest.shape), np.int32(-1))
     result = np.empty((n_levels if shares else 1, len(nearest)))
-    way, tally = MODE if n_levels and not shares else MEAN, np.zeros(n_levels)
+    aggregation, tally = MODE if n_levels and not shares else MEAN, np.zeros(n_levels)
     for level, votes in enumerate(result):
         column = (given == level).astype(np.float64) if shares else given
-        _vote_lists(column, way, places, distances, power, tally, votes)
+        _vote_lists(column, aggregation, places, distances, power, tally, votes)
     return np.ascontiguousarray(result.T)

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from .jit import Array, kernel
+from ..arrays import Array
+from .jit import kernel
 from .work import in_chunks
 
 

@@ -1,4 +1,4 @@
-"""The one donor search. Methods differ in the metric and in the rule for donors.
+"""The one donor search. Methods differ in the metric and in the policy for donors.
 
 A block of donors is measured in float32. Exact search measures the few that may be near
 enough again in float64; approximate search visits only the blocks that the tree ranks first.
@@ -8,33 +8,33 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..arrays import Array
 from .distance import (
     WIDTH,
     Metric,
     Query,
-    difference,
-    load_query,
     measure_block,
     measure_exactly,
     new_query,
     rounding_error,
-    to_unit,
     widen,
 )
 from .index import Index
-from .jit import INF, Array, Integer, helper, inlined, kernel
+from .jit import INF, Integer, helper, inlined
 from .tree import BRANCHES_RANKED, clear, insert, rank_blocks
-from .vote import vote
 
+# The choices of a DonorPolicy.
 EACH_GAP = 0  # every gap takes the nearest donors that have it
 ANY_GAP = 1  # the row takes the nearest donors that have at least one of its gaps
-BEFORE_RIVAL = 2  # the row takes donors nearer than any with another label
+BEFORE_RIVAL = 2  # the row takes donors nearer than any of another class
 
 RUN = 32  # distances tested against the limit at a time
 LAST_ROW = np.int32(2**31 - 1)
 
 
-class Rule(NamedTuple):
+class DonorPolicy(NamedTuple):
+    """Which of the near donors a query takes, and how they are weighted."""
+
     n_donors: int  # 0 takes all within the radius
     choice: int = EACH_GAP
     ties: bool = False  # also take every donor as far as the last
@@ -42,40 +42,61 @@ class Rule(NamedTuple):
     probes: int = 24  # blocks that approximate search visits
 
 
-class Space(NamedTuple):
-    """What one thread searches in."""
+class Workspace(NamedTuple):
+    """The memory that one thread searches in.
+
+    A query has a shortlist of its nearest donors: one for each of its gaps under EACH_GAP, and
+    otherwise one for the row.
+    """
 
     query: Query
-    nearest: Array  # [list, rank]: donor rows
-    distances: Array  # [list, rank]
-    limits: Array  # [list]: no donor beyond this distance can join
-    met: Array  # positions that were within a limit when met; kept only if the rule needs them
+    nearest: Array  # [shortlist, rank]: donor rows
+    distances: Array  # [shortlist, rank]
+    limits: Array  # [shortlist]: no donor beyond this distance can join
+    met: Array  # positions that were within a limit when met; kept only if the policy needs them
     met_distances: Array
     found: Array  # one gap's donors
     found_distances: Array
-    lanes: Array
-    node_keys: Array
-    nodes: Array
-    visited: Array
+    lanes: Array  # the donors of one run that are near enough for a closer look
+    node_keys: Array  # the distances of `nodes`
+    nodes: Array  # the tree's nearest branches, then its nearest blocks
+    visited: Array  # by block
 
 
-def new_space(index: Index, metric: Metric, rule: Rule) -> Space:
-    n_lists = max(1, len(index.values)) if rule.choice == EACH_GAP else 1
-    n_met = len(index.rows) if rule.ties or rule.n_donors == 0 else 0
-    return Space(
+def new_workspace(index: Index, metric: Metric, policy: DonorPolicy) -> Workspace:
+    n_shortlists = max(1, len(index.values)) if policy.choice == EACH_GAP else 1
+    n_met = len(index.rows) if policy.ties or policy.n_donors == 0 else 0
+    return Workspace(
         new_query(metric),
-        np.empty((n_lists, rule.n_donors), np.int32),
-        np.empty((n_lists, rule.n_donors), np.float32),
-        np.empty(n_lists, np.float32),
+        np.empty((n_shortlists, policy.n_donors), np.int32),
+        np.empty((n_shortlists, policy.n_donors), np.float32),
+        np.empty(n_shortlists, np.float32),
         np.empty(n_met, np.int32),
         np.empty(n_met, np.float32),
-        np.empty(max(n_met, rule.n_donors) + 1, np.int32),
-        np.empty(max(n_met, rule.n_donors) + 1, np.float32),
+        np.empty(max(n_met, policy.n_donors) + 1, np.int32),
+        np.empty(max(n_met, policy.n_donors) + 1, np.float32),
         np.empty(RUN + 1, np.uint32),
-        np.empty(BRANCHES_RANKED + rule.probes, np.float32),
-        np.empty(BRANCHES_RANKED + rule.probes, np.int32),
+        np.empty(BRANCHES_RANKED + policy.probes, np.float32),
+        np.empty(BRANCHES_RANKED + policy.probes, np.int32),
         np.zeros(len(index.points), bool),
     )
+
+
+class Demand(NamedTuple):
+    """What is sought for the query that is loaded in a workspace."""
+
+    size: int  # how many of its columns count in a distance
+    gaps: Array  # the columns that donors should give
+    group: Any  # an int32
+    stop: int  # only the group's positions before this one are donors
+    radius: float
+    grey_offset: float  # 0 for a squared distance
+    own_class: float  # for BEFORE_RIVAL
+
+
+@inlined
+def _n_shortlists(policy: DonorPolicy, demand: Demand) -> int:
+    return len(demand.gaps) if policy.choice == EACH_GAP else 1
 
 
 @inlined
@@ -84,252 +105,214 @@ def _within(distance: np.float32, row: np.int32, bound: np.float32, last: np.int
 
 
 @inlined
+def _loosest_limit(
+    index: Index, policy: DonorPolicy, space: Workspace, demand: Demand, error: float
+) -> tuple[np.float32, np.int32]:
+    """The distance that a donor must be within to join any shortlist, and the row to beat there."""
+    n_shortlists = _n_shortlists(policy, demand)
+    bound, last = space.limits[0], LAST_ROW
+    for i in range(1, n_shortlists):
+        bound = max(bound, space.limits[i])
+    if index.exact:
+        bound = widen(bound, error, demand.grey_offset > 0 or len(index.distance_offsets) > 0)
+    elif len(space.met) == 0:  # ties abound among duplicates, and only earlier rows win them
+        last = space.nearest[0, -1]
+        for i in range(1, n_shortlists):
+            last = max(last, space.nearest[i, -1])
+    return bound, last
+
+
+@inlined
+def _near_lanes(
+    index: Index, space: Workspace, block: int, first: int, bound: np.float32, last: np.int32
+) -> int:
+    """List the lanes of one run that are within the bound in `space.lanes`, and count them."""
+    distances, rows = space.query.distances[first:], index.rows[block * WIDTH + first :]
+    n_near = np.int32(0)
+    for lane in range(RUN):  # in vector instructions, since most runs have none
+        n_near = np.int32(n_near + _within(distances[lane], rows[lane], bound, last))
+    if n_near == 0:
+        return 0
+    n_lanes = 0
+    for lane in range(RUN):  # no branch to mispredict
+        space.lanes[n_lanes] = first + lane
+        n_lanes += int(_within(distances[lane], rows[lane], bound, last))
+    return n_lanes
+
+
+@inlined
+def _offers_any(index: Index, block: int, lane: int, gaps: Array) -> bool:
+    offers = False
+    for column in gaps:
+        offers |= index.offers[block, column, lane]
+    return offers
+
+
+@inlined
+def _exact_distance(
+    index: Index, metric: Metric, space: Workspace, demand: Demand, position: int
+) -> np.float32:
+    distance = measure_exactly(
+        space.query, demand.size, metric, demand.grey_offset, index.features, index.rows[position]
+    )
+    if len(index.distance_offsets) > 0:
+        distance = np.sqrt(distance) + index.distance_offsets[position]
+    return np.float32(distance)
+
+
+@inlined
+def _offer_donor(
+    index: Index,
+    policy: DonorPolicy,
+    space: Workspace,
+    demand: Demand,
+    block: int,
+    lane: int,
+    distance: np.float32,
+) -> tuple[bool, bool]:
+    """Offer a donor to each shortlist. Returns whether one took it, and whether a limit moved."""
+    row, limits = index.rows[block * WIDTH + lane], space.limits
+    taken, moved = False, False
+    for i in range(_n_shortlists(policy, demand)):
+        if distance > limits[i] or distance == INF:
+            continue
+        if policy.choice == EACH_GAP and not index.offers[block, demand.gaps[i], lane]:
+            continue
+        if policy.choice == BEFORE_RIVAL and index.values[0, row] != demand.own_class:
+            limits[i], moved = distance, True
+            continue
+        taken = True
+        if policy.n_donors > 0:
+            distances, nearest = space.distances[i], space.nearest[i]
+            if distance < distances[-1] or row < nearest[-1]:
+                insert(distances, nearest, distance, row)
+                limits[i], moved = min(limits[i], distances[-1]), True
+    return taken, moved
+
+
+@inlined
+def _measure(index: Index, metric: Metric, space: Workspace, demand: Demand, block: int) -> None:
+    """Put the float32 distances to a block's donors in `space.query.distances`."""
+    query = space.query
+    measure_block(query, demand.size, metric, demand.grey_offset, index.points[block])
+    if len(index.distance_offsets) > 0:
+        offsets = index.distance_offsets[block * WIDTH :]
+        for lane in range(WIDTH):
+            query.distances[lane] = np.sqrt(query.distances[lane]) + offsets[lane]
+
+
+@inlined
 def _scan_block(
     index: Index,
     metric: Metric,
-    rule: Rule,
-    space: Space,
-    size: int,
-    knee: float,
+    policy: DonorPolicy,
+    space: Workspace,
+    demand: Demand,
     error: float,
-    gaps: Array,
-    label: float,
     block: int,
-    start: int,
-    stop: int,
     n_met: int,
 ) -> int:
-    """Offer the block's donors at positions `start:stop` to the lists; return the new `n_met`."""
-    query, limits, base = space.query, space.limits, block * WIDTH
-    n_lists = len(gaps) if rule.choice == EACH_GAP else 1
-    keep_met, handicapped = len(space.met) > 0, len(index.handicaps) > 0
-    measure_block(query, size, metric, knee, index.points[block])
-    if handicapped:
-        handicaps = index.handicaps[base:]
-        for lane in range(WIDTH):
-            query.distances[lane] = np.sqrt(query.distances[lane]) + handicaps[lane]
-    bound, last, stale = INF, LAST_ROW, True
+    """Offer a block's donors to the shortlists, and return the new length of `space.met`."""
+    _measure(index, metric, space, demand, block)
+    start = index.starts[demand.group]
+    # ANY_GAP needs this test. Exact search uses it to skip measuring a useless donor again.
+    must_offer = policy.choice == ANY_GAP or (policy.choice == EACH_GAP and index.exact)
+    bound, last, limits_moved = INF, LAST_ROW, True
     for first in range(0, WIDTH, RUN):
-        if stale:
-            bound, last, stale = limits[0], LAST_ROW, False
-            for i in range(1, n_lists):
-                bound = max(bound, limits[i])
-            if index.exact:
-                bound = widen(bound, error, knee > 0 or handicapped)
-            elif not keep_met:  # ties abound among duplicates, and only earlier rows win them
-                last = space.nearest[0, -1]
-                for i in range(1, n_lists):
-                    last = max(last, space.nearest[i, -1])
-        run, rows, n_near = query.distances[first:], index.rows[base + first :], np.int32(0)
-        for lane in range(RUN):
-            n_near = np.int32(n_near + _within(run[lane], rows[lane], bound, last))
-        if n_near == 0:
-            continue
-        n_lanes = 0
-        for lane in range(RUN):  # no branch to mispredict
-            space.lanes[n_lanes] = first + lane
-            n_lanes += int(_within(run[lane], rows[lane], bound, last))
-        for lane in space.lanes[:n_lanes]:
-            position = base + lane
-            if position < start or position >= stop:
+        if limits_moved:
+            bound, last = _loosest_limit(index, policy, space, demand, error)
+            limits_moved = False
+        for i in range(_near_lanes(index, space, block, first, bound, last)):
+            lane = space.lanes[i]
+            position = block * WIDTH + lane
+            if position < start or position >= demand.stop:
                 continue
-            row, distance = index.rows[position], query.distances[lane]
-            if rule.choice != BEFORE_RIVAL and (index.exact or rule.choice == ANY_GAP):
-                useful = False
-                for column in gaps:
-                    useful |= index.offers[block, column, lane]
-                if not useful:
-                    continue
+            if must_offer and not _offers_any(index, block, lane, demand.gaps):
+                continue
+            distance = space.query.distances[lane]
             if index.exact and distance < INF:
-                precise = measure_exactly(query, size, metric, knee, index.features, row)
-                distance = np.float32(
-                    np.sqrt(precise) + index.handicaps[position] if handicapped else precise
-                )
-            taken = False
-            for i in range(n_lists):
-                if distance > limits[i] or distance == INF:
-                    continue
-                if rule.choice == EACH_GAP and not index.offers[block, gaps[i], lane]:
-                    continue
-                if rule.choice == BEFORE_RIVAL and index.values[0, row] != label:
-                    limits[i], stale = distance, True
-                    continue
-                taken = True
-                if rule.n_donors > 0:
-                    distances, nearest = space.distances[i], space.nearest[i]
-                    if distance < distances[-1] or row < nearest[-1]:
-                        insert(distances, nearest, distance, row)
-                        limits[i], stale = min(limits[i], distances[-1]), True
-            if taken and keep_met:
+                distance = _exact_distance(index, metric, space, demand, position)
+            taken, moved = _offer_donor(index, policy, space, demand, block, lane, distance)
+            limits_moved |= moved
+            if taken and len(space.met) > 0:
                 space.met[n_met], space.met_distances[n_met] = position, distance
                 n_met += 1
     return n_met
 
 
+@inlined
+def _start_shortlists(index: Index, policy: DonorPolicy, space: Workspace, demand: Demand) -> bool:
+    """Empty the shortlists, and return whether the group has anything to give."""
+    for i in range(_n_shortlists(policy, demand)):
+        clear(space.distances[i], space.nearest[i])
+        space.limits[i] = demand.radius
+    can_give = policy.choice == BEFORE_RIVAL
+    for i in range(len(demand.gaps)):
+        if index.group_offers[demand.group, demand.gaps[i]]:
+            can_give = True
+        elif policy.choice == EACH_GAP:
+            space.limits[i] = -1  # closes the shortlist
+    return can_give
+
+
 @helper
 def search(
-    index: Index,
-    metric: Metric,
-    rule: Rule,
-    space: Space,
-    size: int,
-    knee: float,
-    gaps: Array,
-    label: float,
-    radius: float,
-    group: Any,  # an int32
-    stop: int,
+    index: Index, metric: Metric, policy: DonorPolicy, space: Workspace, demand: Demand
 ) -> int:
-    """Find donors for the loaded query among the group's positions before `stop`.
+    """Shortlist the donors of the loaded query, and return the length of `space.met`.
 
-    Fills `space.nearest` and `space.distances`, and returns the length of `space.met`.
+    Without a tree, one turn scans all of the group's blocks. With one, the first turn scans the
+    nearest blocks. Those may all lack a gap's column, so a gap that is still short of donors
+    gets a turn of its own, among the blocks that have it.
     """
-    n_lists = len(gaps) if rule.choice == EACH_GAP else 1
-    wanted = rule.choice == BEFORE_RIVAL
-    for i in range(n_lists):
-        clear(space.distances[i], space.nearest[i])
-        space.limits[i] = radius
-    for i in range(len(gaps)):
-        if index.group_offers[group, gaps[i]]:
-            wanted = True
-        elif rule.choice == EACH_GAP:
-            space.limits[i] = -1
-    if not wanted:
+    if not _start_shortlists(index, policy, space, demand):
         return 0
-
-    error = rounding_error(space.query, size, knee) if index.exact else 0.0
-    start, n_met, tree = index.starts[group], 0, index.tree
-    ranked = tree.group_branches[group] < tree.group_branches[group + 1]
-    blocks, n_turns = space.nodes[BRANCHES_RANKED:], 1 + len(gaps) * ranked
+    tree, group, gaps = index.tree, demand.group, demand.gaps
+    error = rounding_error(space.query, demand.size, demand.grey_offset) if index.exact else 0.0
+    first_block, end_block = index.starts[group] // WIDTH, (demand.stop + WIDTH - 1) // WIDTH
+    has_tree = tree.group_branches[group] < tree.group_branches[group + 1]
+    nearest_blocks = space.nodes[BRANCHES_RANKED:]
+    n_turns = 1 + len(gaps) if has_tree else 1
+    n_blocks = len(nearest_blocks) if has_tree else end_block - first_block
+    n_met, marked_visits = 0, False
     for turn in range(n_turns):
-        # The nearest blocks may all lack a gap's column. Each such gap gets a turn of its own.
-        needed = gaps[turn - 1] if turn else -1
-        if turn and space.limits[min(turn, n_lists) - 1] < INF:
-            continue
-        if ranked:
-            if turn:
-                for block in blocks:
-                    space.visited[block] |= block >= 0
+        needed = -1
+        if turn > 0:
+            if space.limits[min(turn, _n_shortlists(policy, demand)) - 1] < INF:
+                continue
+            needed, marked_visits = gaps[turn - 1], True
+            for block in nearest_blocks:
+                space.visited[block] |= block >= 0
+        if has_tree:
             rank_blocks(
-                tree, group, space.query, size, metric.nominal, needed, space.node_keys, space.nodes
-            )
-        n_blocks = len(blocks) if ranked else (stop + WIDTH - 1) // WIDTH - start // WIDTH
+                tree, group, space.query, demand.size, metric.nominal, needed,
+                space.node_keys, space.nodes,
+            )  # fmt: skip
         for i in range(n_blocks):
-            block = blocks[i] if ranked else start // WIDTH + i
-            if block >= 0 and not (turn and space.visited[block]):
-                n_met = _scan_block(
-                    index, metric, rule, space, size, knee, error, gaps, label,
-                    block, start, stop, n_met,
-                )  # fmt: skip
-        wanted &= turn == 0
-    if not wanted:
-        for block in range(start // WIDTH, (stop + WIDTH - 1) // WIDTH):
+            block = nearest_blocks[i] if has_tree else first_block + i
+            if block >= 0 and not (turn > 0 and space.visited[block]):
+                n_met = _scan_block(index, metric, policy, space, demand, error, block, n_met)
+    if marked_visits:
+        for block in range(first_block, end_block):
             space.visited[block] = False
     return n_met
 
 
 @helper
 def collect(
-    index: Index, rule: Rule, space: Space, n_met: int, gap: Integer, column: Integer
+    index: Index, policy: DonorPolicy, space: Workspace, n_met: int, gap: Integer, column: Integer
 ) -> int:
     """Put the donors that the last search found for a gap in `space.found`; return how many."""
-    which = gap if rule.choice == EACH_GAP else 0
+    shortlist = gap if policy.choice == EACH_GAP else 0
     count = 0
-    for i in range(0 if len(space.met) else rule.n_donors):
-        space.found[i], space.found_distances[i] = (
-            space.nearest[which, i],
-            space.distances[which, i],
-        )
-        count += space.nearest[which, i] >= 0
+    if len(space.met) == 0:
+        for i in range(policy.n_donors):
+            space.found[i] = space.nearest[shortlist, i]
+            space.found_distances[i] = space.distances[shortlist, i]
+            count += space.nearest[shortlist, i] >= 0
     for i in range(n_met):
         position, distance = space.met[i], space.met_distances[i]
         offered = index.offers[position // WIDTH, column, position % WIDTH]
         space.found[count], space.found_distances[count] = index.rows[position], distance
-        count += offered and distance <= space.limits[which]
+        count += offered and distance <= space.limits[shortlist]
     return count
-
-
-class Questions(NamedTuple):
-    """Queries, each a row of `features` with the gaps `columns[bounds[i]:bounds[i + 1]]`."""
-
-    features: Array
-    rows: Array
-    groups: Array
-    profiles: Array
-    stops: Array  # a query sees its group's positions before this one
-    bounds: Array
-    columns: Array
-    radius: float
-
-
-class Answers(NamedTuple):
-    """By gap. `nearest` and `distances` may have no room, if only the vote is wanted."""
-
-    value: Array
-    n_donors: Array
-    donor: Array
-    nearest: Array
-    distances: Array
-
-
-@inlined
-def _grey_knee(query: Query, size: int, metric: Metric, ranges: Array) -> float:
-    """`resolution * Dmax`, from the candidates' least and greatest value in each column."""
-    largest = 0.0
-    for i in range(size):
-        column = query.columns[i]
-        for end in range(2):
-            if not np.isnan(ranges[end, column]):
-                gap = difference(metric, column, query.raw[i], ranges[end, column])
-                largest = max(largest, gap)
-    return metric.resolution * (min(largest, 1e9) if largest > 0 else 1.0)
-
-
-@kernel
-def answer(
-    index: Index,
-    metric: Metric,
-    rule: Rule,
-    space: Space,
-    questions: Questions,
-    order: Array,
-    way: Array,
-    tally: Array,
-    ranges: Array,
-    joining: bool,
-    answers: Answers,
-) -> None:
-    """Search and vote for the queries in `order`.
-
-    With `joining`, each query is the donor at position `stops[i]`, and is completed with its
-    votes for the queries after it.
-    """
-    for i in order:
-        row, group, stop = questions.rows[i], questions.groups[i], questions.stops[i]
-        first = questions.bounds[i]
-        gaps = questions.columns[first : questions.bounds[i + 1]]
-        size = load_query(space.query, metric, questions.features, row, questions.profiles[i])
-        knee = _grey_knee(space.query, size, metric, ranges[group]) if metric.resolution else 0.0
-        n_met = search(
-            index, metric, rule, space, size, knee, gaps, 0.0, questions.radius, group, stop
-        )
-        for gap in range(len(gaps)):
-            column, cell = np.int64(gaps[gap]), first + gap
-            count = collect(index, rule, space, n_met, gap, column)
-            donors, distances = space.found[:count], space.found_distances[:count]
-            value, answers.n_donors[cell], answers.donor[cell] = vote(
-                index.values[column], donors, distances, way[column], rule.power, tally
-            )
-            answers.value[cell] = value
-            for rank in range(min(len(donors), answers.nearest.shape[1])):
-                answers.nearest[cell, rank] = donors[rank]
-                answers.distances[cell, rank] = distances[rank]
-            if joining and not np.isnan(value):
-                index.features[column, row] = value
-                index.points[stop // WIDTH, column, stop % WIDTH] = to_unit(metric, column, value)
-                index.offers[stop // WIDTH, column, stop % WIDTH] = True
-        if joining:
-            for k in range(size):
-                column, value = np.int64(space.query.columns[k]), space.query.raw[k]
-                ranges[group, 0, column] = min(ranges[group, 0, column], value)
-                ranges[group, 1, column] = max(ranges[group, 1, column], value)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..arrays import Array
 from .distance import (
     WIDTH,
     Metric,
@@ -15,7 +16,7 @@ from .distance import (
 )
 from .donors import Donors
 from .index import Index
-from .jit import INF, Array, kernel
+from .jit import INF, kernel
 from .work import in_chunks
 
 TILE = 16  # blocks that stay in the cache while every centre passes over them
@@ -29,8 +30,8 @@ def _nearest(
     centres: Array,
     start: int,
     stop: int,
-    labels: Array,
-    least: Array,
+    assignments: Array,
+    shortest: Array,
 ) -> None:
     for tile in range(start, stop, TILE):
         for centre in range(centres.shape[1]):
@@ -39,7 +40,7 @@ def _nearest(
             for block in range(tile, min(tile + TILE, stop)):
                 measure_block(query, size, metric, 0.0, index.points[block])
                 rows, distances = index.rows[block * WIDTH :], query.distances
-                best, label = least[block * WIDTH :], labels[block * WIDTH :]
+                best, assigned = shortest[block * WIDTH :], assignments[block * WIDTH :]
                 if index.exact:
                     for lane in range(WIDTH):
                         if distances[lane] <= widen(best[lane], error, False):
@@ -49,19 +50,19 @@ def _nearest(
                 for lane in range(WIDTH):
                     nearer = distances[lane] < best[lane]
                     best[lane] = distances[lane] if nearer else best[lane]
-                    label[lane] = centre if nearer else label[lane]
+                    assigned[lane] = centre if nearer else assigned[lane]
 
 
 def nearest_centre(donors: Donors, centres: Array) -> tuple[Array, Array]:
     """For each indexed row, in order, its nearest centre and the distance; -1 and inf for none."""
     index, metric = donors.index, donors.metric
-    labels, least = np.full(len(index.rows), -1, np.int32), np.full(len(index.rows), INF)
+    assignments, shortest = np.full(len(index.rows), -1, np.int32), np.full(len(index.rows), INF)
 
     def task(start: int, stop: int) -> None:
-        _nearest(index, metric, new_query(metric), centres, start, stop, labels, least)
+        _nearest(index, metric, new_query(metric), centres, start, stop, assignments, shortest)
 
     in_chunks("clustering", task, len(index.points), centres.size * (40 if index.exact else 8))
-    return labels[: index.stops[0]], least[: index.stops[0]]
+    return assignments[: index.stops[0]], shortest[: index.stops[0]]
 
 
 @kernel
@@ -78,7 +79,9 @@ def _farthest_pair(
             n_far = np.int32(0)
             for lane in range(WIDTH):
                 n_far = np.int32(n_far + (query.distances[lane] >= floor))
-            for lane in range(WIDTH if n_far else 0):
+            if n_far == 0:
+                continue
+            for lane in range(WIDTH):
                 other = block * WIDTH + lane
                 if query.distances[lane] >= floor and other > position:
                     row = index.rows[other]

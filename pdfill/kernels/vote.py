@@ -2,15 +2,18 @@
 
 import numpy as np
 
-from .jit import Array, helper, kernel
+from ..arrays import Array, sort_by_group
+from .jit import helper, kernel
 from .work import in_chunks
 
+# Aggregations: how the values of donors become one value.
 MEAN, MODE, UNANIMOUS = 0, 1, 2
+UNRANKED = np.empty(0, np.float32)  # in place of distances, where all donors are equally near
 
 
 @helper
 def vote(
-    column: Array, donors: Array, distances: Array, way: int, power: float, tally: Array
+    column: Array, donors: Array, distances: Array, aggregation: int, power: float, tally: Array
 ) -> tuple[float, int, int]:
     """The value that `donors` give, how many of them have one, and the nearest of those.
 
@@ -37,14 +40,14 @@ def vote(
         weight = 1.0
         if power > 0 and distances[i] > least:
             weight = (least / distances[i]) ** power
-        if way == MODE:
+        if aggregation == MODE:
             tally[int(value)] += weight
             top = max(top, tally[int(value)])
-        elif way == UNANIMOUS and value != anchor:
+        elif aggregation == UNANIMOUS and value != anchor:
             return np.nan, 0, -1
         shift += weight * (value - anchor)
         total += weight
-    if way != MODE:
+    if aggregation != MODE:
         return anchor + shift / total, count, nearest
 
     winner, least = -1, np.inf
@@ -60,22 +63,19 @@ def vote(
     return column[winner], count, nearest
 
 
-def ways(levels: Array) -> Array:
+def aggregations_for(n_levels: Array) -> Array:
     """How each column is voted, from its number of levels (0 for a quantity)."""
-    return np.where(levels > 0, MODE, MEAN)
+    return np.where(n_levels > 0, MODE, MEAN)
 
 
-def new_tally(levels: Array) -> Array:
-    return np.zeros(levels.max(initial=0))
-
-
-UNRANKED = np.empty(0, np.float32)
+def new_tally(n_levels: Array) -> Array:
+    return np.zeros(n_levels.max(initial=0))
 
 
 @kernel
 def _vote_groups(
     values: Array,
-    way: Array,
+    aggregation: Array,
     members: Array,
     bounds: Array,
     unranked: Array,
@@ -87,30 +87,31 @@ def _vote_groups(
         for group in range(len(bounds) - 1):
             donors = members[bounds[group] : bounds[group + 1]]
             result[column, group], counts[column, group], _ = vote(
-                values[column], donors, unranked, way[column], 0.0, tally
+                values[column], donors, unranked, aggregation[column], 0.0, tally
             )
 
 
-def sort_by_group(groups: Array, n_groups: int) -> tuple[Array, Array]:
-    """Positions ordered by group, and where each group starts. Group -1 is left out."""
-    narrow = groups.astype(np.int16) if n_groups < 2**15 else groups  # a radix sort
-    order = np.argsort(narrow, kind="stable").astype(np.int32)
-    bounds = np.cumsum(np.bincount(groups + 1, minlength=n_groups + 1))
-    return order[bounds[0] :], bounds - bounds[0]
-
-
-def vote_groups(values: Array, levels: Array, groups: Array, n_groups: int) -> tuple[Array, Array]:
+def vote_groups(
+    values: Array, n_levels: Array, groups: Array, n_groups: int
+) -> tuple[Array, Array]:
     """Each group's vote in each column, and its number of voters, as `[column, group]`."""
     members, bounds = sort_by_group(groups, n_groups)
     result = np.empty((len(values), n_groups))
     counts = np.empty(result.shape, np.int32)
-    way = ways(levels)
+    aggregation = aggregations_for(n_levels)
 
     def task(start: int, stop: int) -> None:
         part = slice(start, stop)
-        tally = new_tally(levels)
+        tally = new_tally(n_levels)
         _vote_groups(
-            values[part], way[part], members, bounds, UNRANKED, tally, result[part], counts[part]
+            values[part],
+            aggregation[part],
+            members,
+            bounds,
+            UNRANKED,
+            tally,
+            result[part],
+            counts[part],
         )
 
     in_chunks("voting", task, len(values), 3 * len(members))

@@ -7,27 +7,26 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ContextDecorator, ExitStack, contextmanager
 from contextvars import ContextVar
+from functools import cache
 from typing import Any, TypeVar
 
 import numba
 from numba.core import event
 from threadpoolctl import ThreadpoolController
 
-from ..lazy import lazy
-
 Result = TypeVar("Result")
 
 QUIET_SECONDS = 2.0
 # A chunk must outweigh the cost of handing it to a thread, and end soon after Ctrl-C.
-SHORTEST_CHUNK_NS = 1e6
-LONGEST_CHUNK_NS = 4e7
+MIN_CHUNK_NS = 1e6
+MAX_CHUNK_NS = 4e7
 
 
 def _someone_is_watching() -> bool:
     return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
 
 
-class Job(event.Listener):
+class ExecutionContext(event.Listener):
     """The threads and the progress bar of one call."""
 
     def __init__(self, name: str, n_jobs: int | None, progress: bool | None) -> None:
@@ -59,30 +58,30 @@ class Job(event.Listener):
         return tqdm(desc=self.name, total=1, leave=False, miniters=0, bar_format=layout)
 
     def on_start(self, compilation: event.Event) -> None:
-        if _job.get() is self:
+        if _current.get() is self:
             self.show("compiling kernels (first use only)", 0, 1, at_once=True)
 
     def on_end(self, compilation: event.Event) -> None:
         """Nothing to do: the next stage replaces the notice."""
 
 
-_job: ContextVar[Job | None] = ContextVar("job", default=None)
+_current: ContextVar[ExecutionContext | None] = ContextVar("execution_context", default=None)
 
 
 @contextmanager
-def job(name: str, n_jobs: int | None, progress: bool | None) -> Iterator[Job]:
+def execution(name: str, n_jobs: int | None, progress: bool | None) -> Iterator[ExecutionContext]:
     """Give every `in_chunks` call inside the block these threads and one bar."""
-    outer = _job.get()
+    outer = _current.get()
     if outer is not None:
         yield outer
         return
-    current = Job(name, n_jobs, progress)
-    token = _job.set(current)
+    current = ExecutionContext(name, n_jobs, progress)
+    token = _current.set(current)
     try:
         with event.install_listener("numba:compile", current):
             yield current
     finally:
-        _job.reset(token)
+        _current.reset(token)
         if current.bar is not None:
             current.bar.close()
 
@@ -99,10 +98,10 @@ def in_chunks(
 
     The chunks do not depend on the number of threads, so neither does any result.
     """
-    chunk_ns = min(max(n_items * item_ns / 16, SHORTEST_CHUNK_NS), LONGEST_CHUNK_NS)
+    chunk_ns = min(max(n_items * item_ns / 16, MIN_CHUNK_NS), MAX_CHUNK_NS)
     size = max(1, int(chunk_ns / max(item_ns, 1)))
     spans = [(start, min(start + size, n_items)) for start in range(0, n_items, size)]
-    current = _job.get()
+    current = _current.get()
     if current is None:  # inside another chunk
         return [task(*span) for span in spans]
 
@@ -124,6 +123,11 @@ def in_chunks(
         pool.shutdown(cancel_futures=True)
 
 
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()  # slow to make, since it inspects every loaded library
+
+
 class _OneBlasThread(ContextDecorator):
     """Holds BLAS to one thread, whose results are the same in every process.
 
@@ -133,14 +137,10 @@ class _OneBlasThread(ContextDecorator):
     def __init__(self) -> None:
         self.users, self.lock, self.limit = 0, threading.Lock(), ExitStack()
 
-    @lazy
-    def controller(self) -> ThreadpoolController:
-        return ThreadpoolController()
-
     def __enter__(self) -> None:
         with self.lock:
             if not self.users:
-                self.limit.enter_context(self.controller.limit(limits=1, user_api="blas"))
+                self.limit.enter_context(_thread_pools().limit(limits=1, user_api="blas"))
             self.users += 1
 
     def __exit__(self, *error: object) -> None:

@@ -1,4 +1,4 @@
-"""A file per method. Each sees arrays, never pandas."""
+"""A file per method: an imputer that holds its parameters, and a model that sees only arrays."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from ..imputer import Imputer
 
-# Each name is a module here, a method of `df.fill`, and a name that `compare` knows.
+# Each method's module here, and its class. The classes load on first use, since numba and
+# scikit-learn take seconds to import.
 IMPUTERS = {
     "auto": "AutoImputer",
     "covering": "CoveringImputer",

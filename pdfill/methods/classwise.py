@@ -1,58 +1,78 @@
-"""Donors by class: a labelled row draws on its class, an unlabelled one on every row."""
+"""Donors by class: a row with a class draws on its classmates, and one without on every row."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
+from ..arrays import Array, Cells
 from ..kernels.distance import Metric
-from ..kernels.donors import Cells, Donors, Votes
-from ..kernels.jit import Array
-from ..lazy import lazy
-from ..table.arrays import Table
+from ..kernels.donors import Donors
+from ..predictions import Predictions
+from ..table import Table
 
-Ask = Callable[[Donors, Array, Cells, Array | None], Votes]
+# Asks some donors for the cells of some values, given each row's class if they are classmates.
+Ask = Callable[[Donors, Array, Cells, Array | None], Predictions]
 
 
-@dataclass
+@dataclass(frozen=True)
 class Classwise:
-    """`values` are the table's, perhaps partly filled. `metric` takes whether it is by class."""
+    """Each index is None if no row is going to ask it."""
 
-    table: Table
-    values: Array
-    metric: Callable[[bool], Metric]
-    exact: bool
-    n_queries: float = np.inf
+    classmates: Donors | None
+    everyone: Donors | None
 
-    def _index(self, classes: Array | None) -> Donors:
+    def vote(self, values: Array, cells: Cells, classes: Array | None, ask: Ask) -> Predictions:
+        in_a_class = has_class(cells, classes)
+        if self.everyone and not in_a_class.any():
+            return ask(self.everyone, values, cells, None)
+        if self.classmates and in_a_class.all():
+            return ask(self.classmates, values, cells, classes)
+        predictions = Predictions.unanswered(cells.size)
+        for chosen in (in_a_class, ~in_a_class):
+            predictions.put(chosen, self.vote(values, cells.take(chosen), classes, ask))
+        return predictions
+
+    def suits(self, n_queries: int) -> bool:
+        """Whether indexes built for so many queries would search just as these do."""
+        return all(donors.suits(n_queries) for donors in (self.classmates, self.everyone) if donors)
+
+
+def has_class(cells: Cells, classes: Array | None) -> Array:
+    """For each cell, whether its row has a class."""
+    return np.zeros(cells.size, bool) if classes is None else classes[cells.row] >= 0
+
+
+def index_classwise(
+    table: Table,
+    values: Array,
+    metric: Callable[[bool], Metric],
+    *,
+    exact: bool,
+    cells: Cells | None = None,
+) -> Classwise:
+    """Index `values`, which are the table's, perhaps partly filled, for any rows to come.
+
+    Given `cells` of the table, it indexes only as much as they need. `metric` takes whether
+    distances are within a class.
+    """
+
+    def index(classes: Array | None) -> Donors:
         return Donors(
-            self.values,
-            self.values,
-            self.table.levels,
-            self.metric(classes is not None),
-            exact=self.exact,
+            values,
+            values,
+            table.n_levels,
+            metric(classes is not None),
+            exact=exact,
             groups=classes,
-            n_groups=1 if classes is None else self.table.n_classes,
-            n_queries=self.n_queries,
+            n_groups=1 if classes is None else table.n_classes,
+            n_queries=np.inf if cells is None else cells.size,
         )
 
-    @lazy
-    def classmates(self) -> Donors:
-        return self._index(self.table.classes)
-
-    @lazy
-    def everyone(self) -> Donors:
-        return self._index(None)
-
-    def vote(self, values: Array, cells: Cells, classes: Array | None, ask: Ask) -> Votes:
-        if not len(cells.row):
-            return Votes.blank(0)
-        labelled = None if classes is None else classes[cells.row] >= 0
-        if labelled is None or not labelled.any():
-            return ask(self.everyone, values, cells, None)
-        if labelled.all():
-            return ask(self.classmates, values, cells, classes)
-        votes = Votes.blank(len(labelled))
-        votes.put(labelled, ask(self.classmates, values, cells.where(labelled), classes))
-        votes.put(~labelled, ask(self.everyone, values, cells.where(~labelled), None))
-        return votes
+    by_class, by_everyone = table.classes is not None, True
+    if cells is not None:
+        in_a_class = has_class(cells, table.classes)
+        by_class, by_everyone = bool(in_a_class.any()), not in_a_class.all()
+    return Classwise(
+        index(table.classes) if by_class else None, index(None) if by_everyone else None
+    )

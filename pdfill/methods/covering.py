@@ -1,29 +1,35 @@
 """Constructive covering (Yan, Wu, Zhao and Zhang, 2019; doi 10.11992/tis.201906015)."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from dataclasses import replace
 
 import numpy as np
 
+from ..arrays import Array, Cells
+from ..choices import Prefill
+from ..engine import FillSpec
 from ..errors import FillError, check_count, listing
 from ..imputer import Imputer, parameters
-from ..kernels.covers import Balls, draw_coverings, vote_covers
-from ..kernels.distance import Metric
-from ..kernels.donors import Cells, Donors, Votes
-from ..kernels.jit import Array
-from ..kernels.search import Rule
-from ..lazy import lazy
-from ..table.arrays import Model, Table
+from ..kernels.covers import draw_coverings, vote_covers
+from ..kernels.distance import MAX_DIFFERENCE, Metric
+from ..kernels.donors import Donors
+from ..kernels.search import DonorPolicy
+from ..model import FitContext, Mode, Model, Report
+from ..predictions import Predictions
+from ..public import public
+from ..table import Rows, Table
 from .kmeans_maxdist import KMeansMaxDistImputer
-from .prefills import PREFILLS
+from .prefills import PREFILLS, FitModel
+
+NEAREST_CENTRE = DonorPolicy(1, probes=16)
 
 
+@public
 @parameters
 class CoveringImputer(Imputer):
     """Pre-fill the gaps, cover each class with balls, and fill each gap again from its ball.
 
-    Without a target, the classes are the clusters of `kmeans_maxdist`.
+    Without a target, the classes are the clusters of `KMeansMaxDistImputer`.
 
     Parameters
     ----------
@@ -32,147 +38,198 @@ class CoveringImputer(Imputer):
         Of an imputer, only the method and its own parameters count.
     n_coverings : int, default 10
         Random coverings whose results are voted. The paper uses 1.
+    target : label, optional
+        The column that gives the classes. It is not filled unless `subset` names it.
+    subset : labels, optional
+        The columns to fill. The others still inform the fill, and keep their gaps.
+    ignore : labels, optional
+        Columns neither used nor filled: ids, or an outcome that must not reach the features.
+    leave : mask, dict or callable, optional
+        Gaps that mean "not applicable": a boolean row mask, ``{column: mask}``, or a callable
+        that takes the frame and gives either.
+    kinds : dict, optional
+        ``{column: "numeric" | "integer" | "ordinal" | "nominal"}``, over the inferred kinds.
+    schema : pandera DataFrameSchema or DataFrameModel, optional
+        Checks the input with gaps allowed, guides the fill, and validates the output.
+    fallback : {"simple", "keep", "raise"}, default "simple"
+        For a gap that the method cannot answer: the mean or mode, no fill, or an error.
+    search : {"auto", "exact", "approximate"}, default "auto"
+        How donors are found. "auto" is exact up to 5,000 rows.
+    random_state : int or None, default 0
+        The seed. None draws a new one.
+    n_jobs : int, optional
+        Threads; all usable cores by default. It never changes the result.
+    progress : bool, optional
+        Whether to show a bar. By default one appears after 2 s, in a terminal or notebook.
+
+    Attributes
+    ----------
+    n_features_in_ : int
+        The number of columns seen in `fit`.
+    feature_names_in_ : ndarray of str
+        Their labels, if all are strings.
+
+    See Also
+    --------
+    RoughSetImputer : Also fills from rows of the same class, and is faster.
 
     Examples
     --------
-    >>> df = pd.DataFrame({"kg": [4.5, None, 30.5, 31.5], "pet": ["cat", "cat", "dog", "dog"]})
-    >>> df.fill.covering(target="pet", prefill="weighted_knn")["kg"].tolist()
+    >>> pets = pd.DataFrame({"kg": [4.5, None, 30.5, 31.5], "pet": ["cat", "cat", "dog", "dog"]})
+    >>> pdfill.CoveringImputer(target="pet", n_coverings=1).fit_transform(pets)["kg"].tolist()
     [4.5, 4.5, 30.5, 31.5]
     """
 
-    prefill: str | Imputer = "knn"
+    prefill: Prefill | Imputer = "knn"
     n_coverings: int = 10
 
     method = "covering"
     uses_classes = True
+    skips_blank_rows = True
 
     def check_parameters(self) -> None:
-        super().check_parameters()
         check_count("n_coverings", self.n_coverings)
         if isinstance(self.prefill, Imputer):
-            self.prefill.check_parameters()
+            FillSpec.of(self.prefill)  # checks its parameters
         elif not (isinstance(self.prefill, str) and self.prefill in PREFILLS):
             raise FillError(
                 f"prefill={self.prefill!r} is not allowed. "
                 f"Pass one of {listing(PREFILLS)}, or a pdfill imputer."
             )
 
-    def make_model(self, table: Table, exact: bool, seed: int) -> Model:
+    def fit_model(self, table: Table, context: FitContext) -> Model:
         prefill = self.prefill
-        make = prefill.make_model if isinstance(prefill, Imputer) else PREFILLS[prefill]
-        return Covering(table, exact, seed, make(table, exact, seed), self.n_coverings)
+        fit_prefill = prefill.fit_model if isinstance(prefill, Imputer) else PREFILLS[prefill]
+        return Covering(table, context, fit_prefill, self.n_coverings)
 
 
-class Covers(NamedTuple):
-    metric: Metric
-    reach: float  # the sphere's squared radius
-    balls: Balls
-    owners: Array  # [covering, row]: the centre that took each row, or -1
-
-
-@dataclass
 class Covering(Model):
-    seed: int
-    prefill: Model
-    n_coverings: int
+    def __init__(
+        self, table: Table, context: FitContext, fit_prefill: FitModel, n_coverings: int
+    ) -> None:
+        self.table, self.context = table, context
+        self.covers: Covers | None = None  # with only one class, the pre-fill stands
+        if not (context.in_sample or context.new_rows):
+            return
+        has_gaps = table.gaps.size > 0  # the covers are drawn on the pre-filled table
+        prefill = fit_prefill(table, replace(context, in_sample=has_gaps))
+        self.prefills = _prefills(prefill, table, table, Mode.IN_SAMPLE)
+        if context.new_rows:
+            self.prefill = prefill
+        del prefill  # else its index would stay in memory beside that of the covers
+        classes = _classes(table, context)
+        if np.count_nonzero(np.bincount(classes + 1)[1:]) > 1:
+            self.covers = Covers(table, context, self.prefills, classes, n_coverings)
 
-    def _completed(self, rows: Table, votes: Votes) -> Array:
-        """Pre-fills for every gap, inside the observed range."""
-        table, columns = self.table, rows.gaps.column
-        fills = votes.value.clip(table.low[columns], table.high[columns])
-        unanswered = np.flatnonzero(np.isnan(fills))
-        fills[unanswered] = table.typical[columns[unanswered]] if len(unanswered) else 0
-        return fills
+    def predict(self, rows: Rows, mode: Mode) -> Predictions:
+        table, covers = self.table, self.covers
+        in_sample = mode is Mode.IN_SAMPLE
+        prefills = self.prefills if in_sample else _prefills(self.prefill, table, rows, mode)
+        if covers is None:
+            return replace(Predictions.of(prefills), prefilled=np.ones(len(prefills), bool))
+        owners = covers.owners_of(rows, prefills, mode)
+        return vote_covers(covers.balls, table.values, table.n_levels, owners, rows.gaps, prefills)
 
-    @lazy
-    def prefills(self) -> Array:
-        has_gaps = len(self.table.gaps.row) > 0
-        return self._completed(
-            self.table, self.prefill.fill_fitted() if has_gaps else Votes.blank(0)
-        )
+    def report(self, labels: Sequence[Hashable], mode: Mode) -> Report:
+        if mode is Mode.IN_SAMPLE and not self.context.in_sample:
+            return Report()
+        return Report({"n_covers": self.covers.n_per_covering if self.covers else 0})
 
-    def _lift(self, rows: Table, prefills: Array, reach: float | None) -> tuple[Array, float]:
-        """The pre-filled features, and the coordinate that puts them on a sphere."""
-        table, size = self.table, self.table.n_features
-        lifted = np.zeros((size + 1, rows.n_rows))
-        lifted[:size] = rows.values[:size]
-        lifted[rows.gaps.column, rows.gaps.row] = prefills
-        for column in np.flatnonzero(~table.nominal[:size]):
-            # A new row's ordinal level may be unknown, and its number far out of range.
-            unit = (lifted[column] - table.low[column]) * table.scale[column]
-            lifted[size] += unit.clip(-1e9, 1e9) ** 2
-        reach = float(lifted[size].max()) if reach is None else reach
-        lifted[size] = np.sqrt((reach - lifted[size]).clip(0))
-        return lifted, reach
 
-    def _classes(self) -> Array:
-        table = self.table
-        if table.classes is not None and table.n_classes > 1:
-            return table.classes
-        features = table.without_labels()
-        return KMeansMaxDistImputer().make_model(features, self.exact, self.seed).clusters.labels
+def _prefills(prefill: Model, table: Table, rows: Rows, mode: Mode) -> Array:
+    """A pre-fill for every gap, inside the observed range."""
+    if not rows.gaps.size:
+        return np.empty(0)
+    columns = rows.gaps.column
+    fills = prefill.predict(rows, mode).value.clip(table.low[columns], table.high[columns])
+    unanswered = np.isnan(fills)
+    fills[unanswered] = table.mean_or_mode[columns[unanswered]]
+    return fills
 
-    @lazy
-    def covers(self) -> Covers | None:
-        """None if there is only one class, in which case the pre-fill stands."""
-        table, classes, size = self.table, self._classes(), self.table.n_features
-        if np.count_nonzero(np.bincount(classes + 1)[1:]) < 2:
-            return None
-        lifted, reach = self._lift(table, self.prefills, None)
+
+def _classes(table: Table, context: FitContext) -> Array:
+    if table.classes is not None and table.n_classes > 1:
+        return table.classes
+    return KMeansMaxDistImputer().fit_model(table.features_only(), context).clusters
+
+
+class Covers:
+    """Random coverings of the pre-filled rows, which are first lifted onto a sphere."""
+
+    def __init__(
+        self, table: Table, context: FitContext, prefills: Array, classes: Array, n_coverings: int
+    ) -> None:
+        self.table, features = table, slice(table.n_features)
+        lifted = self._with_squared_norms(table, prefills)
+        self.squared_radius = float(lifted[-1].max())
+        self._lift(lifted)
         metric = Metric(
-            np.append(table.low[:size], 0),
-            np.append(table.scale[:size], 1 / np.sqrt(reach or 1)),
-            np.append(table.nominal[:size], False),
-            np.append(table.varies[:size], reach)[None],
+            np.append(table.low[features], 0),
+            np.append(table.scale[features], 1 / np.sqrt(self.squared_radius or 1)),
+            np.append(table.nominal[features], False),
+            np.append(table.varies[features], self.squared_radius)[None],
             missing=0.0,
         )
-        labels, rows = classes[None].astype(np.float64), np.flatnonzero(classes >= 0)
-        donors = Donors(lifted, labels, np.zeros(1, int), metric, exact=self.exact, rows=rows)
-        balls, owners = draw_coverings(
-            donors, table.values, table.levels, self.n_coverings, self.seed
+        # `owners[covering, row]` is the centre that took the row, or -1 if it has no class.
+        self.balls, self.owners = draw_coverings(
+            _class_donors(lifted, classes, metric, context.exact),
+            table.values,
+            table.n_levels,
+            n_coverings,
+            context.seed,
         )
-        return Covers(metric, reach, balls, owners)
+        is_centre = self.owners == np.arange(table.n_rows)
+        self.n_per_covering = round(np.count_nonzero(is_centre) / n_coverings)
+        if context.new_rows or (classes[table.gaps.row] < 0).any():
+            # A centre offers itself to each covering that it is in, as if that were a column.
+            self.centres = Donors(
+                lifted,
+                np.where(is_centre, 0.0, np.nan),
+                np.zeros(n_coverings, int),
+                metric,
+                exact=context.exact,
+                rows=np.flatnonzero(is_centre.any(axis=0)),
+                distance_offsets=self.balls.radii.max() - self.balls.radii,
+            )
 
-    @lazy
-    def centres(self) -> Donors:
-        """Every covering's centres. A centre gives itself, to the coverings that it is in."""
-        metric, reach, balls, owners = self.covers  # type: ignore[misc]
-        in_covering = np.where(owners == np.arange(self.table.n_rows), 0.0, np.nan)
-        return Donors(
-            self._lift(self.table, self.prefills, reach)[0],
-            in_covering,
-            np.zeros(len(owners), int),
-            metric,
-            exact=self.exact,
-            rows=np.flatnonzero((in_covering == 0).any(0)),
-            handicaps=balls.radii.max() - balls.radii,
-        )
+    def owners_of(self, rows: Rows, prefills: Array, mode: Mode) -> Array:
+        """`[covering, row]`: the centre of each incomplete row's cover.
 
-    def _nearest_covers(self, lifted: Array, rows: Array) -> Array:
-        """`[covering, row]`: the centre with the least distance minus radius."""
-        coverings = np.arange(self.n_coverings)
-        cells = Cells(np.repeat(rows, len(coverings)), np.tile(coverings, len(rows)))
-        return self.centres.vote(lifted, cells, Rule(1, probes=16)).donor.reshape(len(rows), -1).T
+        A row that no cover took goes to the one with the least distance minus radius.
+        """
+        n_coverings, owners = len(self.owners), self.owners
+        if mode is not Mode.IN_SAMPLE:
+            owners = np.full((n_coverings, rows.n_rows), -1, np.int32)
+        incomplete = rows.gaps.row[rows.gaps.row_bounds()[:-1]]
+        outside = incomplete[owners[0, incomplete] < 0]
+        if not len(outside):
+            return owners
+        lifted = self._with_squared_norms(rows, prefills)
+        self._lift(lifted)
+        coverings = np.arange(n_coverings)
+        cells = Cells(np.repeat(outside, n_coverings), np.tile(coverings, len(outside)))
+        nearest = self.centres.vote(lifted, cells, NEAREST_CENTRE).donor
+        owners = owners.copy()
+        owners[:, outside] = nearest.reshape(len(outside), n_coverings).T
+        return owners
 
-    def details(self, labels: Sequence[Hashable]) -> dict[str, Any]:
-        if "covers" not in vars(self):  # nothing needed filling
-            return {}
-        if self.covers is None:
-            return {"n_covers": 0}
-        n_centres = np.count_nonzero(self.covers.owners == np.arange(self.table.n_rows))
-        return {"n_covers": round(n_centres / self.n_coverings)}
+    def _with_squared_norms(self, rows: Rows, prefills: Array) -> Array:
+        """The pre-filled features, and below them each row's squared length on unit scale."""
+        table, n_features = self.table, self.table.n_features
+        values = np.zeros((n_features + 1, rows.n_rows))
+        values[:n_features] = rows.values[:n_features]
+        values[rows.gaps.column, rows.gaps.row] = prefills
+        for column in np.flatnonzero(~table.nominal[:n_features]):
+            unit = (values[column] - table.low[column]) * table.scale[column]
+            values[-1] += unit.clip(-MAX_DIFFERENCE, MAX_DIFFERENCE) ** 2  # a new row may be far
+        return values
 
-    def fill_new(self, rows: Table) -> Votes:
-        own, covers = rows is self.table, self.covers
-        prefills = self.prefills if own else self._completed(rows, self.prefill.fill_new(rows))
-        if covers is None:
-            votes = Votes.blank(len(prefills))
-            votes.value[:], votes.prefilled = prefills, np.ones(len(prefills), bool)
-            return votes
-        owners = covers.owners if own else np.full((self.n_coverings, rows.n_rows), -1, np.int32)
-        with_gaps = rows.gaps.row[rows.gaps.row_bounds()[:-1]]
-        if len(outside := with_gaps[owners[0, with_gaps] < 0]):
-            owners, lifted = owners.copy(), self._lift(rows, prefills, covers.reach)[0]
-            owners[:, outside] = self._nearest_covers(lifted, outside)
-        table = self.table
-        return vote_covers(covers.balls, table.values, table.levels, owners, rows.gaps, prefills)
+    def _lift(self, values: Array) -> None:
+        """Turn the squared lengths into the heights that put the rows on the sphere."""
+        values[-1] = np.sqrt((self.squared_radius - values[-1]).clip(0))
+
+
+def _class_donors(lifted: Array, classes: Array, metric: Metric, exact: bool) -> Donors:
+    """The rows that have a class, as donors of it."""
+    values, rows = classes[None].astype(np.float64), np.flatnonzero(classes >= 0)
+    return Donors(lifted, values, np.zeros(1, int), metric, exact=exact, rows=rows)

@@ -1,32 +1,36 @@
-"""Column by column, in an order set by distance correlation (Tang Han)."""
+"""Column by column, in an order set by distance correlation (Tang Han).
+
+A gap's references are the columns on which its donors are found. A column's references fall into
+tiers, and a gap uses the first tier in which its row has a value.
+"""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
+from ..arrays import Array, Cells
 from ..errors import check_count, check_number
 from ..imputer import Imputer, parameters
 from ..kernels.distance import Metric
-from ..kernels.donors import Cells, Donors, Votes
-from ..kernels.jit import Array
+from ..kernels.donors import Donors
 from ..kernels.references import distinct_keys, presence_bits, trim_to_shared
-from ..kernels.search import Rule
-from ..kernels.vote import sort_by_group
-from ..lazy import lazy
-from ..table.arrays import Model, Table
-from .dependence import dependence
+from ..kernels.search import DonorPolicy
+from ..learners.dependence import dependence
+from ..model import FitContext, Mode, Model, Report
+from ..predictions import Predictions
+from ..public import public
+from ..table import Rows, Table
 
 THRESHOLD_STEP = 0.1
-SAMPLED_WORDS = 32  # of 64 donors each: how many approximate search asks for a query's columns
+MAX_CHECKED_DONORS = 2048  # that approximate search looks at for a query's references
+# A new row seldom lacks so many references at once, so the tiers after them get no lasting index.
+MAX_LACKING_REFERENCES = 3
 
 
+@public
 @parameters
 class DcorOrderImputer(Imputer):
     """Fill one column at a time from the rows nearest on the columns that it depends on.
-
-    `target` may be a list of labels, and numeric ones stay numeric.
 
     Parameters
     ----------
@@ -35,127 +39,209 @@ class DcorOrderImputer(Imputer):
     threshold : float, default 0.6
         The least distance correlation of a column that is used to find donors. It is lowered
         by 0.1 for a gap that has no such column. 0 uses every column.
+    target : labels, optional
+        Columns that inform the fill and set its order. Numeric ones stay numeric. They are not
+        filled unless `subset` names them.
+    subset : labels, optional
+        The columns to fill. The others still inform the fill, and keep their gaps.
+    ignore : labels, optional
+        Columns neither used nor filled: ids, or an outcome that must not reach the features.
+    leave : mask, dict or callable, optional
+        Gaps that mean "not applicable": a boolean row mask, ``{column: mask}``, or a callable
+        that takes the frame and gives either.
+    kinds : dict, optional
+        ``{column: "numeric" | "integer" | "ordinal" | "nominal"}``, over the inferred kinds.
+    schema : pandera DataFrameSchema or DataFrameModel, optional
+        Checks the input with gaps allowed, guides the fill, and validates the output.
+    fallback : {"simple", "keep", "raise"}, default "simple"
+        For a gap that the method cannot answer: the mean or mode, no fill, or an error.
+    search : {"auto", "exact", "approximate"}, default "auto"
+        How donors are found. "auto" is exact up to 5,000 rows.
+    random_state : int or None, default 0
+        The seed. None draws a new one.
+    n_jobs : int, optional
+        Threads; all usable cores by default. It never changes the result.
+    progress : bool, optional
+        Whether to show a bar. By default one appears after 2 s, in a terminal or notebook.
+
+    Attributes
+    ----------
+    n_features_in_ : int
+        The number of columns seen in `fit`.
+    feature_names_in_ : ndarray of str
+        Their labels, if all are strings.
+
+    See Also
+    --------
+    KNNImputer : Finds donors on all columns.
 
     Examples
     --------
-    >>> df = pd.DataFrame({"cm": [150.5, 152.5, 190.5], "kg": [50.5, None, 90.5]})
-    >>> df.fill.dcor_order(n_neighbors=1)["kg"].tolist()
-    [50.5, 50.5, 90.5]
+    >>> train = pd.DataFrame({"cm": [150.5, 190.5], "kg": [50.5, 90.5]})
+    >>> imputer = pdfill.DcorOrderImputer(n_neighbors=1).fit(train)
+    >>> imputer.transform(pd.DataFrame({"cm": [152.5], "kg": [None]}))["kg"].tolist()
+    [50.5]
     """
 
     n_neighbors: int = 10
     threshold: float = 0.6
 
     method = "dcor_order"
+    skips_blank_rows = True
 
     def check_parameters(self) -> None:
-        super().check_parameters()
         check_count("n_neighbors", self.n_neighbors)
         check_number("threshold", self.threshold, 0, 1)
 
-    def make_model(self, table: Table, exact: bool, seed: int) -> Model:
-        return DcorOrder(table, exact, seed, Rule(self.n_neighbors, ties=True), self.threshold)
+    def fit_model(self, table: Table, context: FitContext) -> Model:
+        return DcorOrder(table, context, DonorPolicy(self.n_neighbors, ties=True), self.threshold)
 
 
-@dataclass
 class DcorOrder(Model):
-    seed: int
-    rule: Rule
-    threshold: float
-    indexes: dict[tuple[int, int], tuple[Donors, Array]] = field(default_factory=dict)
+    def __init__(
+        self, table: Table, context: FitContext, policy: DonorPolicy, threshold: float
+    ) -> None:
+        self.table, self.exact, self.policy = table, context.exact, policy
+        correlations = dependence(table, context.seed).round(10)  # so that equal ones tie
+        self.order = _fill_order(table, correlations)
+        self.tiers = {
+            column: _tiers(table, correlations[column], column, threshold)
+            for column in self.order
+            if context.new_rows or table.n_observed[column] < table.n_rows
+        }
+        self.indexes: dict[tuple[int, int], ColumnDonors] = {}  # by column and tier
+        if context.new_rows:
+            self._index_for_new_rows()
 
-    @lazy
-    def correlations(self) -> Array:
-        return dependence(self.table, self.seed).round(10)  # so that equal ones tie
+    def predict(self, rows: Rows, mode: Mode) -> Predictions:
+        known, predictions = rows.values.copy(), Predictions.unanswered(rows.gaps.size)
+        cells_by_column = rows.gaps.by_column(self.table.n_features)
+        for column in self.order:
+            cells = cells_by_column[column]
+            if len(cells):
+                gap_rows = rows.gaps.row[cells]
+                found = self._predict_column(known, column, gap_rows, mode)
+                predictions.put(cells, found)
+                known[column, gap_rows] = found.value  # a reference for the later columns
+        return predictions
 
-    @lazy
-    def order(self) -> list[int]:
-        """The features: complete ones, then each time the one most tied to those before it."""
-        table, correlations = self.table, self.correlations
-        features = np.arange(len(table.values)) < table.n_features
-        waiting = features & (table.n_observed < table.n_rows)
-        order = np.flatnonzero(features & ~waiting).tolist()
-        anchors = ~features if table.n_labels else ~waiting
-        while waiting.any():
-            ties = correlations[anchors if anchors.any() else features].sum(0).round(9)
-            order.append(int(np.where(waiting, ties, -1).argmax()))
-            waiting[order[-1]], anchors[order[-1]] = False, True
-        return order
-
-    def details(self, labels: Sequence[Hashable]) -> dict[str, Any]:
+    def report(self, labels: Sequence[Hashable], mode: Mode) -> Report:
         incomplete = self.table.n_observed < self.table.n_rows
-        return {"order": [labels[column] for column in self.order if incomplete[column]]}
+        return Report({"order": [labels[column] for column in self.order if incomplete[column]]})
 
-    def _tiers(self, column: int) -> list[Array]:
-        """The other columns, strongest first, by how far the threshold must fall to admit them."""
-        strength = self.correlations[column]
-        others = np.argsort(-strength, kind="stable")
-        others = others[(others != column) & self.table.varies[others]]
-        falls = np.ceil((self.threshold - strength[others]) / THRESHOLD_STEP - 1e-9).clip(0)
-        return np.split(others, np.flatnonzero(np.diff(falls)) + 1) if len(others) else []
+    def _predict_column(self, known: Array, column: int, rows: Array, mode: Mode) -> Predictions:
+        predictions, waiting = Predictions.unanswered(len(rows)), np.arange(len(rows))
+        for tier, references in enumerate(self.tiers[column]):
+            queries = known[references[:, None], rows[waiting]]
+            has_reference = ~np.isnan(queries).all(axis=0)
+            if not has_reference.any():
+                continue
+            distinct, query_of_row = distinct_keys(queries[:, has_reference])
+            if mode is Mode.IN_SAMPLE:  # there the donors also know their own earlier fills
+                donors = self._index(known, column, tier, n_queries=distinct.shape[1])
+            elif (column, tier) in self.indexes:
+                donors = self.indexes[column, tier]
+            else:
+                donors = self._index(self.table.values, column, tier)
+            found = donors.vote(distinct, self.policy).take(query_of_row)
+            predictions.put(waiting[has_reference], found)
+            waiting = waiting[~has_reference]
+            if not len(waiting):
+                break
+        return predictions
+
+    def _index_for_new_rows(self) -> None:
+        """Index each column's tiers, until one that a row is all but sure to have a value in."""
+        earlier: set[int] = set()  # the columns that are filled by the time that this one is
+        for column in self.order:
+            n_features = 0
+            for tier, references in enumerate(self.tiers[column]):
+                self.indexes[column, tier] = self._index(self.table.values, column, tier)
+                n_features += int(np.count_nonzero(references < self.table.n_features))
+                if n_features > MAX_LACKING_REFERENCES or earlier.intersection(references.tolist()):
+                    break
+            earlier.add(column)
 
     def _index(
-        self, known: Array, column: int, references: Array, n_queries: float
-    ) -> tuple[Donors, Array]:
-        """The rows that observed a column, on its references, and their presence bits."""
-        table = self.table
+        self, known: Array, column: int, tier: int, n_queries: float = np.inf
+    ) -> "ColumnDonors":
+        references = self.tiers[column][tier]
+        return ColumnDonors(self.table, known, column, references, self.exact, n_queries)
+
+
+def _fill_order(table: Table, correlations: Array) -> list[int]:
+    """The features: complete ones, then each time the one most tied to those before it."""
+    features = np.arange(table.n_columns) < table.n_features
+    waiting = features & (table.n_observed < table.n_rows)
+    order = np.flatnonzero(features & ~waiting).tolist()
+    anchors = ~features if table.n_targets else ~waiting
+    while waiting.any():
+        ties = correlations[anchors if anchors.any() else features].sum(axis=0).round(9)
+        column = int(np.where(waiting, ties, -1).argmax())
+        order.append(column)
+        waiting[column], anchors[column] = False, True
+    return order
+
+
+def _tiers(table: Table, strength: Array, column: int, threshold: float) -> list[Array]:
+    """The other columns, strongest first, by how far the threshold must fall to admit them."""
+    others = np.argsort(-strength, kind="stable")
+    others = others[(others != column) & table.varies[others]]
+    n_steps = np.ceil((threshold - strength[others]) / THRESHOLD_STEP - 1e-9).clip(0)
+    return np.split(others, np.flatnonzero(np.diff(n_steps)) + 1) if len(others) else []
+
+
+class ColumnDonors:
+    """The rows that observed a column, indexed on one tier of its references."""
+
+    def __init__(
+        self,
+        table: Table,
+        known: Array,
+        column: int,
+        references: Array,
+        exact: bool,
+        n_queries: float,
+    ) -> None:
         rows = np.flatnonzero(~np.isnan(table.values[column]))
-        if not self.exact:  # a large tie is met only in part, and that part must be a fair sample
+        if not exact:  # a large tie is met only in part, and that part must be a fair sample
             rows = rows[np.arange(len(rows)) * _coprime_step(len(rows)) % len(rows)]
-        features = known[references]
-        low, scale, nominal = (part[references] for part in (table.low, table.scale, table.nominal))
-        metric = Metric(low, scale, nominal, np.ones((1, len(references))), missing=np.inf)
-        voted = slice(column, column + 1)
-        donors = Donors(
+        features, given = known[references], slice(column, column + 1)
+        metric = Metric(
+            table.low[references],
+            table.scale[references],
+            table.nominal[references],
+            np.ones((1, len(references))),
+            missing=np.inf,
+        )
+        self.donors = Donors(
             features,
-            table.values[voted],
-            table.levels[voted],
+            table.values[given],
+            table.n_levels[given],
             metric,
-            exact=self.exact,
+            exact=exact,
             rows=rows,
             n_queries=n_queries,
         )
-        asked = rows if self.exact else rows[: 64 * SAMPLED_WORDS]
-        return donors, presence_bits(features, asked)
+        self.presence = presence_bits(features, rows if exact else rows[:MAX_CHECKED_DONORS])
 
-    def _ask(self, donors: Donors, bits: Array, queries: Array) -> Votes:
-        """Each query's vote, on as many of its strongest references as a donor has."""
-        votes, open_ = Votes.blank(queries.shape[1]), np.arange(queries.shape[1], dtype=np.int32)
-        trim_to_shared(queries, bits)
-        while len(open_ := open_[~np.isnan(queries[:, open_]).all(0)]):
-            found = donors.vote(queries, Cells(open_, np.zeros_like(open_)), self.rule)
-            votes.put(open_, found)
+    def vote(self, queries: Array, policy: DonorPolicy) -> Predictions:
+        """Each query's vote, on as many of its strongest references as some donor has.
+
+        `queries` are `[reference, query]`. The references that are dropped are blanked in it.
+        """
+        predictions = Predictions.unanswered(queries.shape[1])
+        trim_to_shared(queries, self.presence)
+        waiting = np.flatnonzero(~np.isnan(queries).all(axis=0)).astype(np.int32)
+        while len(waiting):
+            found = self.donors.vote(queries, Cells(waiting, np.zeros_like(waiting)), policy)
+            predictions.put(waiting, found)
             # Approximate search can miss the few donors that have every reference.
-            open_ = open_[np.isnan(found.value)]
-            weakest = len(queries) - 1 - np.isnan(queries[::-1, open_]).argmin(0)
-            queries[weakest, open_] = np.nan
-        return votes
-
-    def fill_new(self, rows: Table) -> Votes:
-        own, cells = rows is self.table, rows.gaps
-        known, votes = rows.values.copy(), Votes.blank(len(cells.row))
-        by_column, bounds = sort_by_group(cells.column, rows.n_features)
-        for column in self.order:
-            waiting = by_column[bounds[column] : bounds[column + 1]]
-            for tier, references in enumerate(self._tiers(column) if len(waiting) else ()):
-                queries = known[references[:, None], cells.row[waiting]]
-                usable = ~np.isnan(queries).all(0)
-                if not usable.any():
-                    continue
-                keys, key_of = distinct_keys(queries[:, usable])
-                if own:
-                    donors, bits = self._index(known, column, references, keys.shape[1])
-                else:
-                    if (column, tier) not in self.indexes:
-                        index = self._index(self.table.values, column, references, np.inf)
-                        self.indexes[column, tier] = index
-                    donors, bits = self.indexes[column, tier]
-                votes.put(waiting[usable], self._ask(donors, bits, keys).where(key_of))
-                if not len(waiting := waiting[~usable]):
-                    break
-            filled = by_column[bounds[column] : bounds[column + 1]]
-            known[column, cells.row[filled]] = votes.value[filled]
-        return votes
+            waiting = waiting[np.isnan(found.value)]
+            weakest = len(queries) - 1 - np.isnan(queries[::-1, waiting]).argmin(axis=0)
+            queries[weakest, waiting] = np.nan
+            waiting = waiting[~np.isnan(queries[:, waiting]).all(axis=0)]
+        return predictions
 
 
 def _coprime_step(size: int) -> int:

@@ -1,27 +1,29 @@
 """A hot deck by grey relational grade (Wang, Pan, Wu, Jin and Li)."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import get_args
 
 import numpy as np
 
+from ..arrays import Array, Cells, sort_by_group
+from ..choices import Importance
 from ..errors import check_choice, check_count, check_number
 from ..imputer import Imputer, parameters
 from ..kernels.distance import Metric
-from ..kernels.donors import FEW_QUERIES, TREE_ABOVE, Cells, Donors, Votes
-from ..kernels.jit import Array
-from ..kernels.search import Rule
-from ..kernels.vote import sort_by_group
-from ..lazy import lazy
-from ..table.arrays import Model, Table, with_fills
-from .classwise import Classwise
+from ..kernels.donors import FEW_QUERIES, TREE_ABOVE, Donors
+from ..kernels.search import DonorPolicy
+from ..model import FitContext, Mode, Model, Report
+from ..predictions import Predictions
+from ..public import public
+from ..table import Rows, Table
+from .classwise import index_classwise
 from .importance import column_importance
 
-LEAST_COMPLETE_SHARE = 0.1
+MIN_COMPLETE_SHARE = 0.1  # of a class, for its rows to be filled from complete ones alone
 BATCH_GROWTH = 1.25  # each batch of approximate search multiplies the candidates by this
 
 
+@public
 @parameters
 class GreyImputer(Imputer):
     """Copy each row's gaps from the complete row of its class with the highest grey grade.
@@ -36,130 +38,193 @@ class GreyImputer(Imputer):
         The grade's distinguishing coefficient, above 0 and up to 1.
     importance : {"range", "dependency", "mutual_info"}, default "range"
         The measure of a column's importance. Rows that lack important columns go first.
+    target : label, optional
+        The column that gives the classes. It is not filled unless `subset` names it.
+    subset : labels, optional
+        The columns to fill. The others still inform the fill, and keep their gaps.
+    ignore : labels, optional
+        Columns neither used nor filled: ids, or an outcome that must not reach the features.
+    leave : mask, dict or callable, optional
+        Gaps that mean "not applicable": a boolean row mask, ``{column: mask}``, or a callable
+        that takes the frame and gives either.
+    kinds : dict, optional
+        ``{column: "numeric" | "integer" | "ordinal" | "nominal"}``, over the inferred kinds.
+    schema : pandera DataFrameSchema or DataFrameModel, optional
+        Checks the input with gaps allowed, guides the fill, and validates the output.
+    fallback : {"simple", "keep", "raise"}, default "simple"
+        For a gap that the method cannot answer: the mean or mode, no fill, or an error.
+    search : {"auto", "exact", "approximate"}, default "auto"
+        How donors are found. "auto" is exact up to 5,000 rows.
+    random_state : int or None, default 0
+        The seed. None draws a new one.
+    n_jobs : int, optional
+        Threads; all usable cores by default. It never changes the result.
+    progress : bool, optional
+        Whether to show a bar. By default one appears after 2 s, in a terminal or notebook.
+
+    Attributes
+    ----------
+    n_features_in_ : int
+        The number of columns seen in `fit`.
+    feature_names_in_ : ndarray of str
+        Their labels, if all are strings.
+
+    See Also
+    --------
+    RoughSetImputer : Averages over rows of the class, for a lower error.
 
     Examples
     --------
-    >>> df = pd.DataFrame({"cm": [150.5, 152.5, 190.5], "kg": [50.5, None, 90.5]})
-    >>> df.fill.grey()["kg"].tolist()
-    [50.5, 50.5, 90.5]
+    >>> train = pd.DataFrame({"cm": [150.5, 190.5], "kg": [50.5, 90.5]})
+    >>> imputer = pdfill.GreyImputer().fit(train)
+    >>> imputer.transform(pd.DataFrame({"cm": [152.5], "kg": [None]}))["kg"].tolist()
+    [50.5]
     """
 
     n_neighbors: int = 1
     resolution: float = 0.5
-    importance: str = "range"
+    importance: Importance = "range"
 
     method = "grey"
     uses_classes = True
+    skips_blank_rows = True
 
     def check_parameters(self) -> None:
-        super().check_parameters()
         check_count("n_neighbors", self.n_neighbors)
         check_number("resolution", self.resolution, 0, 1, above_low=True)
-        check_choice("importance", self.importance, ("range", "dependency", "mutual_info"))
+        check_choice("importance", self.importance, get_args(Importance))
 
-    def make_model(self, table: Table, exact: bool, seed: int) -> Model:
-        rule = Rule(self.n_neighbors)
-        return Grey(table.without_labels(), exact, rule, self.resolution, self.importance)
+    def fit_model(self, table: Table, context: FitContext) -> Model:
+        policy = DonorPolicy(self.n_neighbors)
+        return Grey(table.features_only(), context, policy, self.resolution, self.importance)
 
 
-@dataclass
 class Grey(Model):
-    rule: Rule
-    resolution: float
-    measure: str
+    """New rows draw on the filled table, so filling it is the fit."""
 
-    def metric(self, by_class: bool = False) -> Metric:
-        return self.table.metric(resolution=self.resolution)
-
-    @lazy
-    def n_gaps(self) -> Array:
-        return np.bincount(self.table.gaps.row, minlength=self.table.n_rows)
-
-    @lazy
-    def importance(self) -> Array:
-        return column_importance(self.table, self.n_gaps == 0, self.measure)
-
-    def details(self, labels: Sequence[Hashable]) -> dict[str, Any]:
-        return {"importance": dict(zip(labels, self.importance.tolist(), strict=False))}
-
-    @lazy
-    def votes(self) -> Votes:
-        """Labelled rows are filled within their classes, then the rest from the whole table."""
-        table, cells = self.table, self.table.gaps
-        values, votes = table.values.copy(), Votes.blank(len(cells.row))
-        rows = np.flatnonzero(self.n_gaps)
-        weight = np.bincount(cells.row, self.importance[cells.column], table.n_rows)[rows]
-        queue = rows[np.lexsort((self.n_gaps[rows], -weight.round(9)))]
-        unlabelled = queue
-        if table.classes is not None:
-            labelled = table.classes[queue] >= 0
-            self._fill(values, votes, queue[labelled], table.classes, table.n_classes)
-            unlabelled = queue[~labelled]
-        self._fill(values, votes, unlabelled, np.zeros(table.n_rows, np.int32), 1)
-        return votes
-
-    def _fill(
-        self, values: Array, votes: Votes, queue: Array, groups: Array, n_groups: int
+    def __init__(
+        self,
+        table: Table,
+        context: FitContext,
+        policy: DonorPolicy,
+        resolution: float,
+        measure: Importance,
     ) -> None:
+        self.policy = policy
+        n_gaps = np.bincount(table.gaps.row, minlength=table.n_rows)
+        self.importance = column_importance(table, n_gaps == 0, measure)
+        if not (context.in_sample or context.new_rows):
+            return
+        metric = table.metric(resolution=resolution)
+        deck = HotDeck(table, metric, policy, context.exact)
+        deck.fill(_queue(table, n_gaps, self.importance))
+        self.in_sample = deck.predictions
+        if context.new_rows:
+            self.donors = index_classwise(table, deck.values, lambda _: metric, exact=context.exact)
+
+    def predict(self, rows: Rows, mode: Mode) -> Predictions:
+        if mode is Mode.IN_SAMPLE:
+            return self.in_sample
+        return self.donors.vote(rows.values, rows.gaps, rows.classes, self._ask)
+
+    def _ask(
+        self, donors: Donors, values: Array, cells: Cells, groups: Array | None
+    ) -> Predictions:
+        return donors.vote(values, cells, self.policy, groups=groups)
+
+    def report(self, labels: Sequence[Hashable], mode: Mode) -> Report:
+        return Report({"importance": dict(zip(labels, self.importance.tolist(), strict=False))})
+
+
+def _queue(table: Table, n_gaps: Array, importance: Array) -> Array:
+    """The incomplete rows: by the total importance of their gaps, then by fewer gaps."""
+    rows = np.flatnonzero(n_gaps)
+    totals = np.bincount(table.gaps.row, importance[table.gaps.column], table.n_rows)[rows]
+    return rows[np.lexsort((n_gaps[rows], -totals.round(9)))]
+
+
+class HotDeck:
+    """Fills a table's rows in the order of a queue. A row that is filled may then donate."""
+
+    def __init__(self, table: Table, metric: Metric, policy: DonorPolicy, exact: bool) -> None:
+        self.table, self.metric, self.policy, self.exact = table, metric, policy, exact
+        self.values = table.values.copy()
+        self.predictions = Predictions.unanswered(table.gaps.size)
+
+    def fill(self, queue: Array) -> None:
+        """Fill the rows that have a class within it, and then the rest from the whole table."""
+        classes = self.table.classes
+        if classes is not None:
+            has_class = classes[queue] >= 0
+            self._fill_within_groups(queue[has_class], classes)
+            queue = queue[~has_class]
+        self._fill_within_groups(queue, np.zeros(self.table.n_rows, np.int32))
+
+    def _fill_within_groups(self, queue: Array, groups: Array) -> None:
+        """`groups` gives each row's group, or -1 for a row that takes no part."""
         if not len(queue):
             return
-        cells = self.table.gaps
+        complete = np.flatnonzero(~np.isnan(self.values).any(axis=0) & (groups >= 0))
+        sizes = np.bincount(groups[groups >= 0])
+        n_complete = np.bincount(groups[complete], minlength=len(sizes))
 
-        def index(rows: Array, n_queries: int) -> Donors:
-            return Donors(
-                values,
-                values,
-                self.table.levels,
-                self.metric(),
-                exact=self.exact,
-                rows=rows,
-                groups=groups,
-                n_groups=n_groups,
-                n_queries=n_queries,
-            )
-
-        def cells_of(rows: Array) -> Array:
-            chosen = np.zeros(len(groups), bool)
-            chosen[rows] = True
-            return np.flatnonzero(chosen[cells.row])
-
-        def fill_together(rows: Array, candidates: Array) -> None:
-            chosen = cells_of(rows)
-            found = self._ask(index(candidates, len(rows)), values, cells.where(chosen), groups)
-            votes.put(chosen, found)
-            values[cells.column[chosen], cells.row[chosen]] = found.value
-
-        complete = np.flatnonzero(~np.isnan(values).any(0) & (groups >= 0))
-        n_complete = np.bincount(groups[complete], minlength=n_groups)
-        sizes = np.bincount(groups + 1, minlength=n_groups + 1)[1:]
-        scarce = np.append(n_complete < LEAST_COMPLETE_SHARE * sizes, False)
-        if scarce[groups[queue]].any():
-            fill_together(queue[scarce[groups[queue]]], np.flatnonzero(scarce[groups]))
-            queue, complete = queue[~scarce[groups[queue]]], complete[~scarce[groups[complete]]]
+        # Where complete rows are scarce, each gap goes to the rows of its group that have it.
+        in_scarce_group = (groups >= 0) & (n_complete < MIN_COMPLETE_SHARE * sizes)[groups]
+        if in_scarce_group[queue].any():
+            scarce_rows = np.flatnonzero(in_scarce_group)
+            self._fill_together(queue[in_scarce_group[queue]], scarce_rows, groups)
+            queue, complete = queue[~in_scarce_group[queue]], complete[~in_scarce_group[complete]]
         if not len(queue):
             return
+
         if self.exact or len(queue) <= FEW_QUERIES or sizes.max() <= TREE_ABOVE:
-            chosen, donors = cells_of(queue), index(np.concatenate((complete, queue)), 0)
-            votes.put(chosen, donors.vote_in_turn(cells.where(chosen), self.rule, groups))
-            return
-        order, bounds = sort_by_group(groups[queue], n_groups)
+            self._fill_one_by_one(queue, complete, groups)
+        else:
+            self._fill_in_batches(queue, complete, groups, n_complete)
+
+    def _fill_one_by_one(self, queue: Array, complete: Array, groups: Array) -> None:
+        donors = self._index(np.concatenate((complete, queue)), groups, n_queries=0)
+        chosen = self._gaps_in(queue)
+        found = donors.vote_in_turn(self.table.gaps.take(chosen), self.policy, groups)
+        self.predictions.put(chosen, found)
+
+    def _fill_in_batches(
+        self, queue: Array, complete: Array, groups: Array, n_complete: Array
+    ) -> None:
+        """A search tree cannot grow row by row, so it is rebuilt after each batch."""
+        order, group_starts = sort_by_group(groups[queue], len(n_complete))
         queue = queue[order]
-        rank = np.arange(len(queue)) - bounds[groups[queue]]
-        batches = np.floor(np.log1p(rank / n_complete[groups[queue]]) / np.log(BATCH_GROWTH))
+        place_in_group = np.arange(len(queue)) - group_starts[groups[queue]]
+        growth = np.log1p(place_in_group / n_complete[groups[queue]])
+        batches = np.floor(growth / np.log(BATCH_GROWTH))
         for batch in range(int(batches.max()) + 1):
             candidates = np.concatenate((complete, queue[batches < batch]))
-            fill_together(queue[batches == batch], candidates)
+            self._fill_together(queue[batches == batch], candidates, groups)
 
-    def _ask(self, donors: Donors, values: Array, cells: Cells, groups: Array | None) -> Votes:
-        return donors.vote(values, cells, self.rule, groups=groups)
+    def _fill_together(self, rows: Array, candidates: Array, groups: Array) -> None:
+        """Fill some rows at once, so that none of their fills donates to another."""
+        chosen = self._gaps_in(rows)
+        cells = self.table.gaps.take(chosen)
+        donors = self._index(candidates, groups, n_queries=len(rows))
+        found = donors.vote(self.values, cells, self.policy, groups=groups)
+        self.predictions.put(chosen, found)
+        self.values[cells.column, cells.row] = found.value
 
-    def fill_fitted(self) -> Votes:
-        return self.votes
+    def _index(self, rows: Array, groups: Array, n_queries: int) -> Donors:
+        return Donors(
+            self.values,
+            self.values,
+            self.table.n_levels,
+            self.metric,
+            exact=self.exact,
+            rows=rows,
+            groups=groups,
+            n_groups=int(groups.max()) + 1,
+            n_queries=n_queries,
+        )
 
-    @lazy
-    def candidates(self) -> Classwise:
-        filled = with_fills(self.table.values, self.table.gaps, self.votes.value)
-        return Classwise(self.table, filled, self.metric, self.exact)
-
-    def fill_new(self, rows: Table) -> Votes:
-        return self.candidates.vote(rows.values, rows.gaps, rows.classes, self._ask)
+    def _gaps_in(self, rows: Array) -> Array:
+        """The positions, among the table's gaps, of those in `rows`."""
+        is_chosen = np.zeros(self.table.n_rows, bool)
+        is_chosen[rows] = True
+        return np.flatnonzero(is_chosen[self.table.gaps.row])

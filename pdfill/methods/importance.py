@@ -2,22 +2,28 @@
 
 import numpy as np
 
+from ..arrays import Array
+from ..choices import Importance
 from ..kernels.groups import group_ranges
-from ..kernels.jit import Array
-from ..table.arrays import Table
+from ..table import Table
 
 N_BINS = 5
+MIN_COMPLETE_ROWS = 2  # per class
 
 
-def column_importance(table: Table, complete: Array, measure: str) -> Array:
+def column_importance(table: Table, complete: Array, measure: Importance) -> Array:
+    """By column. It is measured on the `complete` rows, unless a class has too few of them."""
     classes = np.zeros(table.n_rows, np.int32) if table.classes is None else table.classes
     usable = classes >= 0
-    if np.bincount(classes[usable & complete], minlength=table.n_classes).min() >= 2:
+    if (
+        np.bincount(classes[usable & complete], minlength=table.n_classes).min()
+        >= MIN_COMPLETE_ROWS
+    ):
         usable &= complete
     rows = np.flatnonzero(usable)
     if measure == "range":
         return _exclusive_ranges(table, rows, classes[rows])
-    codes = [_binned(table, column, rows) for column in range(len(table.values))]
+    codes = [_binned(table, column, rows) for column in range(table.n_columns)]
     if measure == "dependency":
         return _dependency_drops(codes, classes[rows])
     return np.array([_mutual_information(column, classes[rows]) for column in codes])
@@ -31,10 +37,11 @@ def _distinct(a: Array, b: Array) -> tuple[Array, Array, Array]:
 
 
 def _exclusive_ranges(table: Table, rows: Array, classes: Array) -> Array:
+    """The share of each class's range, or levels, that no other class has, summed over classes."""
     if table.n_classes == 1:
-        return np.ones(len(table.values))
+        return np.ones(table.n_columns)
     ranges = group_ranges(table.values, rows, classes, table.n_classes)
-    importance = np.zeros(len(table.values))
+    importance = np.zeros(table.n_columns)
     for column, (low, high) in enumerate(ranges.transpose(2, 1, 0)):
         if table.nominal[column]:
             values = table.values[column, rows]
@@ -50,6 +57,7 @@ def _exclusive_ranges(table: Table, rows: Array, classes: Array) -> Array:
 def _exclusive_share(low: Array, high: Array) -> float:
     """The sum, over intervals, of the share of each that no other overlaps."""
     starts, stops, edges = np.sort(low), np.sort(high), np.sort(np.concatenate((low, high)))
+    # Between each two edges: how many intervals lie there, and the length so far with just one.
     depth = starts.searchsorted(edges[:-1], "right") - stops.searchsorted(edges[:-1], "right")
     alone_before = np.concatenate(([0], np.cumsum((edges[1:] - edges[:-1]) * (depth == 1))))
     alone = alone_before[edges.searchsorted(high)] - alone_before[edges.searchsorted(low)]
@@ -62,7 +70,7 @@ def _binned(table: Table, column: int, rows: Array) -> Array:
     values = table.values[column, rows]
     known = ~np.isnan(values)
     codes = np.zeros(len(rows), np.int64)
-    if table.levels[column]:
+    if table.n_levels[column]:
         codes[known] = values[known] + 1
     elif known.any():
         edges = np.quantile(values[known], np.arange(1, N_BINS) / N_BINS)
@@ -90,8 +98,8 @@ def _dependency_drops(codes: list[Array], classes: Array) -> Array:
 
 
 def _mutual_information(codes: Array, classes: Array) -> float:
-    """In nats."""
-    code, label, counts = _distinct(codes[codes > 0], classes[codes > 0])
-    joint = counts / max(1, counts.sum())
-    apart = np.bincount(code, joint)[code] * np.bincount(label, joint)[label]
-    return max(0.0, float((joint * np.log(joint / apart)).sum()))
+    """In nats, over the rows that have the column."""
+    from sklearn.metrics import mutual_info_score  # slow to import, and seldom needed
+
+    observed = codes > 0
+    return float(mutual_info_score(codes[observed], classes[observed])) if observed.any() else 0.0

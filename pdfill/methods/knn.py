@@ -1,23 +1,24 @@
 """Nearest neighbours on standardised columns."""
 
-from dataclasses import dataclass
+from typing import get_args
 
-import numpy as np
-
+from ..choices import Weights
 from ..errors import check_choice, check_count
 from ..imputer import Imputer, parameters
-from ..kernels.donors import Donors, Votes
-from ..kernels.search import Rule
-from ..lazy import lazy
-from ..table.arrays import Model, Table
+from ..kernels.donors import Donors
+from ..kernels.search import DonorPolicy
+from ..model import FitContext, Mode, Model
+from ..predictions import Predictions
+from ..public import public
+from ..table import Rows, Table
 
 
+@public
 @parameters
 class KNNImputer(Imputer):
     """Fill each gap from the nearest rows that have it.
 
     On numeric data, exact search equals scikit-learn's ``KNNImputer`` on standardised columns.
-    A target is used like any other column.
 
     Parameters
     ----------
@@ -25,44 +26,79 @@ class KNNImputer(Imputer):
         Donors per gap.
     weights : {"uniform", "distance"}, default "uniform"
         Whether donors count equally, or by the inverse of their distance.
+    target : labels, optional
+        Columns that inform the fill, and are not filled unless `subset` names them.
+    subset : labels, optional
+        The columns to fill. The others still inform the fill, and keep their gaps.
+    ignore : labels, optional
+        Columns neither used nor filled: ids, or an outcome that must not reach the features.
+    leave : mask, dict or callable, optional
+        Gaps that mean "not applicable": a boolean row mask, ``{column: mask}``, or a callable
+        that takes the frame and gives either.
+    kinds : dict, optional
+        ``{column: "numeric" | "integer" | "ordinal" | "nominal"}``, over the inferred kinds.
+    schema : pandera DataFrameSchema or DataFrameModel, optional
+        Checks the input with gaps allowed, guides the fill, and validates the output.
+    fallback : {"simple", "keep", "raise"}, default "simple"
+        For a gap that the method cannot answer: the mean or mode, no fill, or an error.
+    search : {"auto", "exact", "approximate"}, default "auto"
+        How donors are found. "auto" is exact up to 5,000 rows.
+    random_state : int or None, default 0
+        The seed. None draws a new one.
+    n_jobs : int, optional
+        Threads; all usable cores by default. It never changes the result.
+    progress : bool, optional
+        Whether to show a bar. By default one appears after 2 s, in a terminal or notebook.
+
+    Attributes
+    ----------
+    n_features_in_ : int
+        The number of columns seen in `fit`.
+    feature_names_in_ : ndarray of str
+        Their labels, if all are strings.
+
+    See Also
+    --------
+    AutoImputer : More accurate, and slower.
 
     Examples
     --------
-    >>> df = pd.DataFrame({"cm": [150.5, 152.5, 190.5], "kg": [50.5, None, 90.5]})
-    >>> df.fill.knn(n_neighbors=1)["kg"].tolist()
-    [50.5, 50.5, 90.5]
+    >>> train = pd.DataFrame({"cm": [150.5, 190.5], "kg": [50.5, 90.5]})
+    >>> imputer = pdfill.KNNImputer(n_neighbors=1).fit(train)
+    >>> imputer.transform(pd.DataFrame({"cm": [152.5], "kg": [None]}))["kg"].tolist()
+    [50.5]
     """
 
     n_neighbors: int = 10
-    weights: str = "uniform"
+    weights: Weights = "uniform"
 
     method = "knn"
+    skips_blank_rows = True
 
     def check_parameters(self) -> None:
-        super().check_parameters()
         check_count("n_neighbors", self.n_neighbors)
-        check_choice("weights", self.weights, ("uniform", "distance"))
+        check_choice("weights", self.weights, get_args(Weights))
 
-    def make_model(self, table: Table, exact: bool, seed: int) -> Model:
-        # Distances are squared, so 1/d is the power 0.5.
-        return KNN(table, exact, Rule(self.n_neighbors, power=0.5 * (self.weights == "distance")))
+    def fit_model(self, table: Table, context: FitContext) -> Model:
+        power = 0.5 if self.weights == "distance" else 0.0  # of a squared distance
+        return KNN(table, context, DonorPolicy(self.n_neighbors, power=power))
 
 
-@dataclass
 class KNN(Model):
-    rule: Rule
+    def __init__(self, table: Table, context: FitContext, policy: DonorPolicy) -> None:
+        self.policy = policy
+        self.donors: dict[Mode, Donors] = {}
+        if not (context.in_sample or context.new_rows):
+            return
+        metric = table.metric(table.standard_weights())
+        if context.new_rows:
+            self.donors = dict.fromkeys(Mode, table.donors(metric, exact=context.exact))
+        # A few gaps do not repay a search tree, and are compared with every donor instead.
+        n_gaps, shared = table.gaps.size, self.donors.get(Mode.IN_SAMPLE)
+        if context.in_sample and not (shared and shared.suits(n_gaps)):
+            self.donors[Mode.IN_SAMPLE] = table.donors(
+                metric, exact=context.exact, n_queries=n_gaps
+            )
 
-    def _index(self, n_queries: float = np.inf) -> Donors:
-        metric = self.table.metric(self.table.standard_weights)
-        return self.table.donors(metric, exact=self.exact, n_queries=n_queries)
-
-    @lazy
-    def donors(self) -> Donors:
-        return self._index()
-
-    def fill_fitted(self) -> Votes:
-        gaps = self.table.gaps
-        return self._index(len(gaps.row)).vote(self.table.values, gaps, self.rule)
-
-    def fill_new(self, rows: Table) -> Votes:
-        return self.donors.vote(rows.values, rows.gaps, self.rule)
+    def predict(self, rows: Rows, mode: Mode) -> Predictions:
+        return self.donors[mode].vote(rows.values, rows.gaps, self.policy)

@@ -2,24 +2,30 @@
 
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from ..kernels.donors import Votes
+from ..arrays import Array, Cells
+from ..choices import Prefill
 from ..kernels.gaussian import expect
-from ..kernels.jit import Array
 from ..kernels.work import in_chunks, one_blas_thread
-from ..lazy import lazy
-from ..table.arrays import Model, Table
+from ..learners.base import MAX_LEVELS, best_guess
+from ..learners.design import Design
+from ..learners.gaussians import mixture_of
+from ..model import FitContext, Mode, Model
+from ..predictions import Predictions
+from ..table import Rows, Table
 from .knn import KNNImputer
-from .learners.design import MOST_LEVELS, Design, decide
-from .learners.gaussians import mixture_of
 from .simple import SimpleImputer
 
 SAMPLE_CELLS = 400_000  # the models are learned on about this many
+MIN_SAMPLE_ROWS = 1000
 ROUNDS = 100
+
+FitModel = Callable[[Table, FitContext], Model]
+# Learns from a design matrix and a seed, and gives a function that completes such a matrix.
+FitCompleter = Callable[[Array, int], Callable[[Array], Array]]
 
 
 class SoftImpute:
@@ -48,11 +54,11 @@ class MatrixFactorization:
     """rows ~ U V with an L1 penalty on U and an L2 penalty on V, by proximal gradient steps."""
 
     L1, L2 = 0.3, 0.3  # per row, on standardised columns
-    MOST_RANK = 10
+    MAX_RANK = 10
 
     def __init__(self, rows: Array, seed: int) -> None:
         present, known = ~np.isnan(rows), np.nan_to_num(rows)
-        rank = max(1, min(self.MOST_RANK, rows.shape[1] // 2))
+        rank = max(1, min(self.MAX_RANK, rows.shape[1] // 2))
         self.loadings = np.linalg.eigh(known.T @ known)[1].T[-rank:]
         scores, penalty = known @ self.loadings.T, self.L2 * len(rows)
         for _ in range(ROUNDS):
@@ -94,56 +100,58 @@ class Mice:
         return np.asarray(self.chain.transform(rows))
 
 
-@dataclass
-class Modelled(Model):
+class MatrixCompletion(Model):
     """A pre-fill by a model of the design matrix. Many-levelled columns go by neighbours."""
 
-    seed: int
-    learner: Callable[[Array, int], Callable[[Array], Array]]
-
-    @lazy
-    def learned(self) -> tuple[Design, Callable[[Array], Array] | None]:
-        sample = self.table.sample(max(1000, SAMPLE_CELLS // len(self.table.values)), self.seed)
-        design = Design(sample)
-        return design, self.learner(
-            design.encode(sample.values), self.seed
-        ) if design.size else None
-
-    @lazy
-    def neighbours(self) -> Model:
-        return KNNImputer().make_model(self.table, self.exact, self.seed)
+    def __init__(self, fit_completer: FitCompleter, table: Table, context: FitContext) -> None:
+        self.n_levels = table.n_levels
+        size = max(MIN_SAMPLE_ROWS, SAMPLE_CELLS // table.n_columns)
+        sample = table.sample(size, context.seed)
+        self.design, self.complete = Design(sample), None
+        if self.design.size:
+            with one_blas_thread:
+                self.complete = fit_completer(self.design.encode(sample.values), context.seed)
+        if (table.n_levels[: table.n_features] > MAX_LEVELS).any():
+            # Searched as for new rows, so that a pre-fill does not depend on the number of gaps.
+            for_new_rows = FitContext(context.exact, context.seed, in_sample=False, new_rows=True)
+            self.neighbours = KNNImputer().fit_model(table, for_new_rows)
 
     @one_blas_thread
-    def fill_new(self, rows: Table) -> Votes:
-        (design, complete), cells, levels = self.learned, rows.gaps, self.table.levels
-        votes = Votes.blank(len(cells.row))
-        if (wide := levels[cells.column] > MOST_LEVELS).any():
-            votes.value[wide] = self.neighbours.fill_new(rows).value[wide]
+    def predict(self, rows: Rows, mode: Mode) -> Predictions:
+        fills = np.full(rows.gaps.size, np.nan)
+        by_neighbours = self.n_levels[rows.gaps.column] > MAX_LEVELS
+        if by_neighbours.any():
+            fills[by_neighbours] = self.neighbours.predict(rows, Mode.NEW_ROWS).value[by_neighbours]
 
         def task(start: int, stop: int) -> None:
-            if start == stop or complete is None:
-                return
-            # Rounding hides BLAS's last digits, which depend on the size of the batch.
-            completed = complete(design.encode(rows.values[:, start:stop])).round(7)
-            chosen = np.arange(*cells.row.searchsorted([start, stop]))
-            chosen = chosen[~wide[chosen]]
-            for column in np.unique(cells.column[chosen]).tolist():
-                own = chosen[cells.column[chosen] == column]
-                estimates = design.decode(
-                    column, completed[cells.row[own] - start, design.slots(column)]
-                )
-                votes.value[own] = decide(estimates, voted=levels[column] > 0)
+            chosen = np.arange(*rows.gaps.row.searchsorted([start, stop]))
+            chosen = chosen[~by_neighbours[chosen]]
+            if len(chosen):
+                cells = Cells(rows.gaps.row[chosen] - start, rows.gaps.column[chosen])
+                fills[chosen] = self._complete(rows.values[:, start:stop], cells)
 
-        in_chunks("pre-filling", task, rows.n_rows, 100 * design.size)
-        return votes
+        in_chunks("pre-filling", task, rows.n_rows, 100 * self.design.size)
+        return Predictions.of(fills)
+
+    def _complete(self, values: Array, cells: Cells) -> Array:
+        design, fills = self.design, np.full(cells.size, np.nan)
+        if self.complete is None:
+            return fills
+        # Rounding hides BLAS's last digits, which depend on the size of the batch.
+        completed = self.complete(design.encode(values)).round(7)
+        for column in np.unique(cells.column).tolist():
+            own = cells.column == column
+            estimates = design.decode(column, completed[cells.row[own], design.features(column)])
+            fills[own] = best_guess(estimates, self.n_levels[column])
+        return fills
 
 
-PREFILLS: dict[str, Callable[[Table, bool, int], Model]] = {
-    "mean": SimpleImputer().make_model,
-    "median": SimpleImputer(strategy="median").make_model,
-    "knn": KNNImputer().make_model,
-    "weighted_knn": KNNImputer(weights="distance").make_model,
-    "soft_impute": partial(Modelled, learner=SoftImpute),
-    "matrix_factorization": partial(Modelled, learner=MatrixFactorization),
-    "mice": partial(Modelled, learner=Mice),
+PREFILLS: dict[Prefill, FitModel] = {
+    "mean": SimpleImputer().fit_model,
+    "median": SimpleImputer(strategy="median").fit_model,
+    "knn": KNNImputer().fit_model,
+    "weighted_knn": KNNImputer(weights="distance").fit_model,
+    "soft_impute": partial(MatrixCompletion, SoftImpute),
+    "matrix_factorization": partial(MatrixCompletion, MatrixFactorization),
+    "mice": partial(MatrixCompletion, Mice),
 }

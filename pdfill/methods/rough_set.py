@@ -1,24 +1,28 @@
 """RSHISMIA (Peng and others, 2021) and the ROUSTIDA algorithm that it improves on."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from abc import abstractmethod
+from typing import get_args
 
 import numpy as np
 
+from ..arrays import Array, Cells
+from ..choices import Algorithm
 from ..errors import check_choice, check_count, check_number
 from ..imputer import Imputer, parameters
 from ..kernels.distance import Metric
-from ..kernels.donors import Cells, Donors, Votes
+from ..kernels.donors import Donors
 from ..kernels.groups import group_deviations
-from ..kernels.jit import Array
 from ..kernels.references import distinct_keys
-from ..kernels.search import ANY_GAP, Rule
+from ..kernels.search import ANY_GAP, DonorPolicy
 from ..kernels.vote import UNANIMOUS
-from ..lazy import lazy
-from ..table.arrays import Model, Table
-from .classwise import Ask, Classwise
+from ..model import FitContext, Mode, Model
+from ..predictions import Predictions
+from ..public import public
+from ..table import Rows, Table
+from .classwise import Classwise, index_classwise
 
 
+@public
 @parameters
 class RoughSetImputer(Imputer):
     """Fill each row from the nearest rows of its class, by a hybrid rough-set distance.
@@ -34,141 +38,197 @@ class RoughSetImputer(Imputer):
         A column's difference where either value is missing.
     max_iter : int, optional
         The most passes. By default they repeat until one fills nothing.
+    target : label, optional
+        The column that gives the classes. It is not filled unless `subset` names it.
+    subset : labels, optional
+        The columns to fill. The others still inform the fill, and keep their gaps.
+    ignore : labels, optional
+        Columns neither used nor filled: ids, or an outcome that must not reach the features.
+    leave : mask, dict or callable, optional
+        Gaps that mean "not applicable": a boolean row mask, ``{column: mask}``, or a callable
+        that takes the frame and gives either.
+    kinds : dict, optional
+        ``{column: "numeric" | "integer" | "ordinal" | "nominal"}``, over the inferred kinds.
+    schema : pandera DataFrameSchema or DataFrameModel, optional
+        Checks the input with gaps allowed, guides the fill, and validates the output.
+    fallback : {"simple", "keep", "raise"}, default "simple"
+        For a gap that the method cannot answer: the mean or mode, no fill, or an error.
+    search : {"auto", "exact", "approximate"}, default "auto"
+        How donors are found. "auto" is exact up to 5,000 rows.
+    random_state : int or None, default 0
+        The seed. None draws a new one.
+    n_jobs : int, optional
+        Threads; all usable cores by default. It never changes the result.
+    progress : bool, optional
+        Whether to show a bar. By default one appears after 2 s, in a terminal or notebook.
+
+    Attributes
+    ----------
+    n_features_in_ : int
+        The number of columns seen in `fit`.
+    feature_names_in_ : ndarray of str
+        Their labels, if all are strings.
+    n_iter_ : int
+        The passes that it takes to fill the fitted table. Reading it runs them.
+
+    See Also
+    --------
+    GreyImputer : Copies from one row of the class.
 
     Examples
     --------
-    >>> df = pd.DataFrame({"kg": [4.5, None, 30.5, 31.5], "pet": ["cat", "cat", "dog", "dog"]})
-    >>> df.fill.rough_set(target="pet")["kg"].tolist()
+    >>> pets = pd.DataFrame({"kg": [4.5, None, 30.5, 31.5], "pet": ["cat", "cat", "dog", "dog"]})
+    >>> pdfill.RoughSetImputer(target="pet").fit_transform(pets)["kg"].tolist()
     [4.5, 4.5, 30.5, 31.5]
     """
 
-    algorithm: str = "rshismia"
+    algorithm: Algorithm = "rshismia"
     n_neighbors: int = 15
     missing_distance: float = 0.35
     max_iter: int | None = None
 
     method = "rough_set"
     uses_classes = True
+    skips_blank_rows = True
 
     def check_parameters(self) -> None:
-        super().check_parameters()
-        check_choice("algorithm", self.algorithm, ("rshismia", "roustida"))
+        check_choice("algorithm", self.algorithm, get_args(Algorithm))
         check_count("n_neighbors", self.n_neighbors)
         check_number("missing_distance", self.missing_distance, 0, 1e6)
         check_count("max_iter", self.max_iter, optional=True)
 
-    def make_model(self, table: Table, exact: bool, seed: int) -> Model:
-        table = table.without_labels()
+    def fit_model(self, table: Table, context: FitContext) -> Model:
+        table = table.features_only()
         if self.algorithm == "roustida":
-            return Roustida(table, exact, self.max_iter)
-        return Rshismia(table, exact, self.max_iter, self.n_neighbors, self.missing_distance)
+            return Roustida(table, context, self.max_iter)
+        return Rshismia(table, context, self.max_iter, self.n_neighbors, self.missing_distance)
 
     @property
     def n_iter_(self) -> int:
-        """The passes that the fitted table takes."""
-        return int(self.fitted_.model.n_passes)  # type: ignore[attr-defined]
+        return self.fitted_.model.count_iterations()
 
 
-@dataclass
 class RoughSet(Model):
-    """Passes over the gaps, each reading what the ones before it filled."""
+    """Passes over the gaps, each of which reads what the ones before it filled."""
 
-    max_iter: int | None
+    def __init__(self, table: Table, context: FitContext, max_iter: int | None) -> None:
+        self.table, self.exact, self.max_iter = table, context.exact, max_iter
+        self.donors = None
+        if context.new_rows:
+            self.donors = index_classwise(table, table.values, self.metric, exact=self.exact)
 
-    def metric(self, by_class: bool) -> Metric:
-        raise NotImplementedError
+    @abstractmethod
+    def metric(self, by_class: bool) -> Metric: ...
 
-    def ask(self, donors: Donors, values: Array, cells: Cells, groups: Array | None) -> Votes:
-        raise NotImplementedError
+    @abstractmethod
+    def vote(
+        self, donors: Classwise, values: Array, cells: Cells, classes: Array | None, mode: Mode
+    ) -> Predictions: ...
 
-    def _donors(self, values: Array, n_queries: float = np.inf) -> Classwise:
-        return Classwise(self.table, values, self.metric, self.exact, n_queries)
+    def predict(self, rows: Rows, mode: Mode) -> Predictions:
+        return self._run_passes(rows, mode)[0]
 
-    @lazy
-    def fitted_donors(self) -> Classwise:
-        return self._donors(self.table.values)
+    def count_iterations(self) -> int:
+        return self._run_passes(self.table, Mode.IN_SAMPLE)[1] if self.table.gaps.size else 1
 
-    @lazy
-    def n_passes(self) -> int:
-        return self._passes(self.table, self._donors)[1]
-
-    def fill_fitted(self) -> Votes:
-        votes, vars(self)["n_passes"] = self._passes(self.table, self._donors)
-        return votes
-
-    def fill_new(self, rows: Table) -> Votes:
-        return self._passes(rows.without_labels(), lambda values, n: self.fitted_donors)[0]
-
-    def _passes(
-        self, rows: Table, donors: Callable[[Array, float], Classwise]
-    ) -> tuple[Votes, int]:
-        values, cells, n_passes = rows.values, rows.gaps, 1
-        votes = latest = donors(values, len(cells.row)).vote(values, cells, rows.classes, self.ask)
-        asked = np.arange(len(cells.row))
+    def _run_passes(self, rows: Rows, mode: Mode) -> tuple[Predictions, int]:
+        """The predictions, and the number of passes that they took."""
+        values, gaps = rows.values[: self.table.n_features], rows.gaps
+        donors = self.donors
+        if donors is None or (mode is Mode.IN_SAMPLE and not donors.suits(gaps.size)):
+            donors = self._index(values, gaps)
+        predictions = self.vote(donors, values, gaps, rows.classes, mode)
+        n_passes, n_asked = 1, gaps.size
         while n_passes != self.max_iter:
-            open_ = np.isnan(latest.value)
-            if open_.all() or not open_.any():
+            unanswered = np.flatnonzero(np.isnan(predictions.value))
+            if len(unanswered) in (0, n_asked):
                 break
-            values = values.copy() if values is rows.values else values
-            values[cells.column, cells.row] = votes.value
-            asked, n_passes = asked[open_], n_passes + 1
-            latest = donors(values, len(asked)).vote(
-                values, cells.where(asked), rows.classes, self.ask
-            )
-            votes.put(asked, latest)
-        return votes, n_passes
+            values = rows.with_fills(predictions.value)[: self.table.n_features]
+            cells = gaps.take(unanswered)
+            if mode is Mode.IN_SAMPLE:  # only there do the fills become donors too
+                donors = self._index(values, cells)
+            predictions.put(unanswered, self.vote(donors, values, cells, rows.classes, mode))
+            n_passes, n_asked = n_passes + 1, len(unanswered)
+        return predictions, n_passes
+
+    def _index(self, values: Array, cells: Cells) -> Classwise:
+        return index_classwise(self.table, values, self.metric, exact=self.exact, cells=cells)
 
 
-@dataclass
 class Rshismia(RoughSet):
-    n_neighbors: int
-    missing_distance: float
+    def __init__(
+        self,
+        table: Table,
+        context: FitContext,
+        max_iter: int | None,
+        n_neighbors: int,
+        missing_distance: float,
+    ) -> None:
+        self.policy, self.missing_distance = DonorPolicy(n_neighbors, ANY_GAP), missing_distance
+        self.deviations = table.deviations()
+        super().__init__(table, context, max_iter)
 
     def metric(self, by_class: bool) -> Metric:
-        table, deviation = self.table, self.table.deviation
+        """By class, it has a profile of weights for each class."""
+        table, deviations = self.table, self.deviations
         if by_class and table.classes is not None:
             within = group_deviations(table.values, table.low, table.classes, table.n_classes)
-            deviation = np.where(within > 1e-12 * deviation, within, deviation)
-        weights = np.where(table.levels > 0, 1.0, (4 * deviation * table.scale + 1e-5) ** -2)
+            deviations = np.where(within > 1e-12 * deviations, within, deviations)
+        weights = np.where(table.n_levels > 0, 1.0, (4 * deviations * table.scale + 1e-5) ** -2)
         return table.metric(weights, missing=self.missing_distance**2)
 
-    def ask(self, donors: Donors, values: Array, cells: Cells, groups: Array | None) -> Votes:
-        rule = Rule(self.n_neighbors, ANY_GAP)
-        return donors.vote(values, cells, rule, groups=groups, profiles=groups)
+    def vote(
+        self, donors: Classwise, values: Array, cells: Cells, classes: Array | None, mode: Mode
+    ) -> Predictions:
+        return donors.vote(values, cells, classes, self._ask)
+
+    def _ask(
+        self, donors: Donors, values: Array, cells: Cells, groups: Array | None
+    ) -> Predictions:
+        return donors.vote(values, cells, self.policy, groups=groups, profiles=groups)
 
 
-class Confirmed(Classwise):
-    """Checks approximate answers against every donor, since one missed row can break unanimity."""
-
-    @lazy
-    def thorough(self) -> Classwise:
-        return Classwise(self.table, self.values, self.metric, exact=True)
-
-    def vote(self, values: Array, cells: Cells, classes: Array | None, ask: Ask) -> Votes:
-        votes = super().vote(values, cells, classes, ask)
-        answered = ~np.isnan(votes.value)
-        if answered.any():
-            rows, columns = cells.where(answered)
-            labels = np.full(len(rows), -1) if classes is None else classes[rows]
-            # Rows that agree are often copies, so each distinct question is asked once.
-            keys, key_of = distinct_keys(np.vstack((values[:, rows], columns, labels)))
-            columns, labels = keys[-2:].astype(np.int32)
-            asked = Cells(np.arange(len(columns), dtype=np.int32), columns)
-            votes.put(answered, self.thorough.vote(keys[:-2], asked, labels, ask).where(key_of))
-        return votes
-
-
-@dataclass
 class Roustida(RoughSet):
     """Indiscernible rows are those at distance 0 when a missing value differs from nothing."""
 
-    def _donors(self, values: Array, n_queries: float = np.inf) -> Classwise:
-        kind = Classwise if self.exact else Confirmed
-        return kind(self.table, values, self.metric, self.exact, n_queries)
+    def __init__(self, table: Table, context: FitContext, max_iter: int | None) -> None:
+        super().__init__(table, context, max_iter)
+        self.exact_donors = None
+        if context.new_rows and not context.exact:
+            self.exact_donors = index_classwise(table, table.values, self.metric, exact=True)
 
     def metric(self, by_class: bool) -> Metric:
         return self.table.metric(missing=0.0)
 
-    def ask(self, donors: Donors, values: Array, cells: Cells, groups: Array | None) -> Votes:
-        way = np.full(len(values), UNANIMOUS)
-        return donors.vote(values, cells, Rule(0), groups=groups, radius=0.0, way=way)
+    def vote(
+        self, donors: Classwise, values: Array, cells: Cells, classes: Array | None, mode: Mode
+    ) -> Predictions:
+        predictions = donors.vote(values, cells, classes, self._ask)
+        answered = ~np.isnan(predictions.value)
+        if self.exact or not answered.any():
+            return predictions
+        # One missed row can break unanimity, so approximate answers are checked against all.
+        cells, everyone = cells.take(answered), self.exact_donors
+        if everyone is None or mode is Mode.IN_SAMPLE:
+            everyone = index_classwise(self.table, values, self.metric, exact=True, cells=cells)
+        predictions.put(answered, self._confirm(everyone, values, cells, classes))
+        return predictions
+
+    def _confirm(
+        self, donors: Classwise, values: Array, cells: Cells, classes: Array | None
+    ) -> Predictions:
+        """Rows that agree are often copies, so each distinct question is asked once."""
+        cell_classes = np.full(cells.size, -1) if classes is None else classes[cells.row]
+        questions = np.vstack((values[:, cells.row], cells.column, cell_classes))
+        distinct, question_of_cell = distinct_keys(questions)
+        columns, distinct_classes = distinct[-2:].astype(np.int32)
+        asked = Cells(np.arange(len(columns), dtype=np.int32), columns)
+        return donors.vote(distinct[:-2], asked, distinct_classes, self._ask).take(question_of_cell)
+
+    def _ask(
+        self, donors: Donors, values: Array, cells: Cells, groups: Array | None
+    ) -> Predictions:
+        unanimous = np.full(len(values), UNANIMOUS)
+        return donors.vote(
+            values, cells, DonorPolicy(0), groups=groups, radius=0.0, aggregation=unanimous
+        )

@@ -1,17 +1,19 @@
 """The mean, median or mode of each column."""
 
-from dataclasses import dataclass
+from typing import get_args
 
 import numpy as np
 
+from ..choices import Strategy
 from ..errors import check_choice
 from ..imputer import Imputer, parameters
-from ..kernels.donors import Votes
-from ..kernels.jit import Array
-from ..lazy import lazy
-from ..table.arrays import Model, Table
+from ..model import FitContext, Mode, Model
+from ..predictions import Predictions
+from ..public import public
+from ..table import Rows, Table
 
 
+@public
 @parameters
 class SimpleImputer(Imputer):
     """Fill each gap with its column's mean or median, or its mode if it has levels.
@@ -20,43 +22,70 @@ class SimpleImputer(Imputer):
     ----------
     strategy : {"mean", "median"}, default "mean"
         What numeric and integer columns take.
+    target : labels, optional
+        Columns that are not filled unless `subset` names them.
+    subset : labels, optional
+        The columns to fill. The others still inform the fill, and keep their gaps.
+    ignore : labels, optional
+        Columns neither used nor filled: ids, or an outcome that must not reach the features.
+    leave : mask, dict or callable, optional
+        Gaps that mean "not applicable": a boolean row mask, ``{column: mask}``, or a callable
+        that takes the frame and gives either.
+    kinds : dict, optional
+        ``{column: "numeric" | "integer" | "ordinal" | "nominal"}``, over the inferred kinds.
+    schema : pandera DataFrameSchema or DataFrameModel, optional
+        Checks the input with gaps allowed, guides the fill, and validates the output.
+    fallback : {"simple", "keep", "raise"}, default "simple"
+        For a gap that the method cannot answer: the mean or mode, no fill, or an error.
+    search : {"auto", "exact", "approximate"}, default "auto"
+        How donors are found. "auto" is exact up to 5,000 rows.
+    random_state : int or None, default 0
+        The seed. None draws a new one.
+    n_jobs : int, optional
+        Threads; all usable cores by default. It never changes the result.
+    progress : bool, optional
+        Whether to show a bar. By default one appears after 2 s, in a terminal or notebook.
+
+    Attributes
+    ----------
+    n_features_in_ : int
+        The number of columns seen in `fit`.
+    feature_names_in_ : ndarray of str
+        Their labels, if all are strings.
+
+    See Also
+    --------
+    AutoImputer : Uses the other columns, and is far more accurate.
 
     Examples
     --------
-    >>> df = pd.DataFrame({"kg": [60.5, None, 70.5], "eyes": ["blue", "blue", None]})
-    >>> df.fill.simple()
-         kg  eyes
-    0  60.5  blue
-    1  65.5  blue
-    2  70.5  blue
+    >>> imputer = pdfill.SimpleImputer().fit(pd.DataFrame({"kg": [60.5, 70.5], "eyes": "blue"}))
+    >>> imputer.transform(pd.DataFrame({"kg": [None, 80.5], "eyes": ["green", None]}))
+         kg   eyes
+    0  65.5  green
+    1  80.5   blue
     """
 
-    strategy: str = "mean"
+    strategy: Strategy = "mean"
 
     method = "simple"
+    skips_blank_rows = True
 
     def check_parameters(self) -> None:
-        super().check_parameters()
-        check_choice("strategy", self.strategy, ("mean", "median"))
+        check_choice("strategy", self.strategy, get_args(Strategy))
 
-    def make_model(self, table: Table, exact: bool, seed: int) -> Model:
-        return Simple(table, exact, self.strategy)
+    def fit_model(self, table: Table, context: FitContext) -> Model:
+        return Simple(table, self.strategy)
 
 
-@dataclass
 class Simple(Model):
-    strategy: str
+    def __init__(self, table: Table, strategy: Strategy) -> None:
+        self.n_observed, self.centres = table.n_observed, table.mean_or_mode.copy()
+        if strategy == "median":
+            for column in np.flatnonzero(table.n_levels == 0):
+                self.centres[column] = np.nanmedian(table.values[column])
 
-    @lazy
-    def centres(self) -> Array:
-        centres = self.table.typical.copy()
-        if self.strategy == "median":
-            for column in np.flatnonzero(self.table.levels == 0):
-                centres[column] = np.nanmedian(self.table.values[column])
-        return centres
-
-    def fill_new(self, rows: Table) -> Votes:
-        votes = Votes.blank(len(rows.gaps.row))
-        votes.value[:] = self.centres[rows.gaps.column]
-        votes.n_donors[:] = self.table.n_observed[rows.gaps.column]
-        return votes
+    def predict(self, rows: Rows, mode: Mode) -> Predictions:
+        predictions = Predictions.of(self.centres[rows.gaps.column])
+        predictions.n_donors[:] = self.n_observed[rows.gaps.column]
+        return predictions

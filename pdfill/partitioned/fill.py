@@ -1,7 +1,7 @@
 """Builds the graph that fills each partition from one fitted method."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 from uuid import uuid4
 
@@ -12,111 +12,102 @@ import pandas as pd
 from dask.base import get_scheduler
 from distributed import Client
 
-from ..imputer import Imputer, check_imputer
-from ..kernels.work import job
-from ..pipeline import Fitted, Input
-from ..table.request import labels_of
-from . import learn, shapes, warning
+from ..audit.counts import FillCounts
+from ..engine import (
+    FillOptions,
+    FillSpec,
+    FittedFill,
+    Method,
+    absent_targets,
+    check_is_method,
+    fill_new_rows,
+)
+from ..engine.selection import refuse_unmeetable_schema
 from . import leave as leaves
-from .audit import FilledFrame, Tally
+from . import shapes, warning
+from .audit import FilledFrame
+from .learn import fit_on_sample
 
 _GRAPH_LIMIT = "distributed.admin.large-graph-warning-threshold"
 
 
-@dataclass
+@dataclass(frozen=True)
 class Filler:
     """All that a worker needs. Unlike a pickled imputer, it holds the fitted rows only once."""
 
-    fitted: Fitted
-    schema: Any
-    absent: list[Hashable]
-    leave: Any
-    fallback: str
+    fitted: FittedFill
+    options: FillOptions
     use_target: bool
+    absent: list[Hashable]  # the targets that the frame lacks
     input_meta: pd.DataFrame
-    meta: pd.DataFrame
-    warns: bool
-    token: str
+    output_meta: pd.DataFrame
+    warns: bool  # False if the call has warned already, with the whole table's counts
+    token: str = field(default_factory=lambda: uuid4().hex)
+
+
+def fit_and_fill(imputer: Method, frame: dd.DataFrame, max_donors: int) -> dd.DataFrame:
+    spec = FillSpec.of(imputer)
+    fitted, empty, totals = fit_on_sample(spec, frame, max_donors)
+    refuse_unmeetable_schema(empty, totals)
+    warning.warn_of_table(fitted.encoder, totals)
+    leave, masks = leaves.split(spec.options.leave, frame, new_rows=False)
+    filler = Filler(
+        fitted,
+        replace(spec.options, leave=leave),
+        use_target=True,
+        absent=[],
+        input_meta=frame._meta,
+        output_meta=shapes.output_meta(empty, fitted.encoder, fitted_here=True),
+        warns=False,
+    )
+    return _map_filler(filler, frame, masks)
+
+
+def fill_using(
+    imputer: Method, frame: dd.DataFrame, use_target: bool, max_donors: int
+) -> dd.DataFrame:
+    check_is_method(imputer)
+    if not hasattr(imputer, "fitted_"):
+        return fit_and_fill(imputer, frame, max_donors)
+    fitted, options = imputer.fitted_, FillOptions.of(imputer)
+    absent = absent_targets(fitted, frame._meta, use_target=use_target, by_label=True)
+    empty = shapes.check_meta(frame._meta, options.schema, absent)
+    leave, masks = leaves.split(options.leave, frame, new_rows=True)
+    filler = Filler(
+        fitted,
+        replace(options, leave=leave),
+        use_target=use_target,
+        absent=absent,
+        input_meta=frame._meta,
+        output_meta=shapes.output_meta(empty, fitted.encoder, fitted_here=False),
+        warns=True,
+    )
+    return _map_filler(filler, frame, masks)
+
+
+def _map_filler(filler: Filler, frame: dd.DataFrame, masks: list[Any]) -> dd.DataFrame:
+    fitted = filler.fitted
+    details = fitted.reports[fitted.mode_for_new_rows(filler.use_target)].details
+    unchecked = {"meta": filler.output_meta, "enforce_metadata": False}
+    pairs = frame.map_partitions(fill_partition, _shipped(filler), *masks, **unchecked)
+    return pairs.map_partitions(FilledFrame(filler.token, fitted.step, details), **unchecked)
 
 
 def fill_partition(
     partition: pd.DataFrame, filler: Filler, *masks: Any
-) -> tuple[pd.DataFrame, Tally]:
-    if len(partition):
-        partition = shapes.with_blanks_typed(partition, filler.input_meta)
-        given = Input.check(partition, filler.schema, filler.absent)
-        leave = leaves.joined(filler.leave, masks)
-    else:  # nothing to check, and a check on a mean would fail
-        given, leave = Input.check(filler.meta, None), None
-    with job("", n_jobs=1, progress=False):
-        outcome = filler.fitted.fill_new(
-            given, leave, filler.fallback, use_target=filler.use_target
-        )
-    result = outcome.frame if len(partition) else filler.meta.copy()
-    shapes.conform(result, filler.meta)
+) -> tuple[pd.DataFrame, FillCounts]:
+    """The task that fills one partition. `masks` are its parts of the Dask masks in `leave`."""
+    schema, meta = filler.options.schema, filler.output_meta
+    given = shapes.check_partition(partition, filler.input_meta, meta, schema, filler.absent)
+    leave = leaves.joined(filler.options.leave, masks) if len(partition) else None
+    options = replace(filler.options, leave=leave, n_jobs=1, progress=False)
+    with options.execution(filler.fitted.step["method"]):
+        result = fill_new_rows(filler.fitted, options, given, use_target=filler.use_target)
+    filled = result.frame if len(partition) else meta.copy()
+    shapes.conform(filled, meta)
     if filler.warns:
-        warning.warn_of_partition(filler.token, filler.fitted.plan, outcome)
-    return result, Tally(len(result), outcome.columns)
-
-
-def fit_and_fill(imputer: Imputer, frame: dd.DataFrame, max_donors: int) -> dd.DataFrame:
-    fitted, empty, sample = learn.fit(imputer, frame, max_donors)
-    if empty.contract:
-        stays = fitted.plan.stays
-        counts = zip(fitted.plan.columns, sample.missing, sample.unexcused, strict=True)
-        gaps = {label: unexcused for label, missing, unexcused in counts if missing}
-        empty.contract.refuse_unmeetable(
-            empty.frame,
-            {label for label, unexcused in gaps.items() if unexcused and label not in stays},
-            {label: stays[label].reason for label in gaps if label in stays},
-        )
-    warning.warn_of_table(fitted.plan, sample)
-    meta = shapes.output_meta(empty, fitted.plan, fitted_here=True)
-    return _filled(imputer, fitted, frame, meta, [], use_target=True, fitted_here=True)
-
-
-def fill_using(
-    imputer: Imputer, frame: dd.DataFrame, use_target: bool, max_donors: int
-) -> dd.DataFrame:
-    check_imputer(imputer)
-    if not imputer.__sklearn_is_fitted__():
-        return fit_and_fill(imputer, frame, max_donors)
-    absent = imputer._absent_targets(labels_of(frame._meta), use_target, by_label=True)
-    empty = Input.check(frame._meta, shapes.without_checks(imputer.schema, absent))
-    meta = shapes.output_meta(empty, imputer.fitted_.plan, fitted_here=False)
-    return _filled(
-        imputer, imputer.fitted_, frame, meta, absent, use_target=use_target, fitted_here=False
-    )
-
-
-def _filled(
-    imputer: Imputer,
-    fitted: Fitted,
-    frame: dd.DataFrame,
-    meta: pd.DataFrame,
-    absent: list[Hashable],
-    *,
-    use_target: bool,
-    fitted_here: bool,
-) -> dd.DataFrame:
-    leave, masks = leaves.split(imputer.leave, frame, new_rows=not fitted_here)
-    with job(imputer.method, imputer.n_jobs, imputer.progress):
-        details = fitted.prepare(use_target=use_target)  # once here, not on each worker
-    filler = Filler(
-        fitted,
-        imputer.schema,
-        absent,
-        leave,
-        imputer.fallback,
-        use_target,
-        frame._meta,
-        meta,
-        warns=not fitted_here,
-        token=uuid4().hex,
-    )
-    unchecked = {"meta": meta, "enforce_metadata": False}
-    pairs = frame.map_partitions(fill_partition, _shipped(filler), *masks, **unchecked)
-    return pairs.map_partitions(FilledFrame(filler.token, fitted.step, details), **unchecked)
+        warning.warn_of_partition(filler.token, filler.fitted.encoder, result)
+    return filled, result.counts
 
 
 def _shipped(filler: Filler) -> Any:

@@ -15,7 +15,7 @@ _REMEDY = (
 )
 
 
-class _Slot(NamedTuple):
+class _MaskNumber(NamedTuple):
     """Stands for a Dask mask, whose partition a task gets as an argument."""
 
     number: int
@@ -46,7 +46,7 @@ def split(leave: Any, frame: dd.DataFrame, *, new_rows: bool) -> tuple[Any, list
             if mask.divisions != frame.divisions:
                 raise FillError(f"leave is partitioned differently from the frame. {_REMEDY}")
             lazy.append(mask)
-            return _Slot(len(lazy) - 1)
+            return _MaskNumber(len(lazy) - 1)
         if mask is None or callable(mask):
             return mask
         if new_rows:
@@ -65,4 +65,4 @@ def split(leave: Any, frame: dd.DataFrame, *, new_rows: bool) -> tuple[Any, list
 
 def joined(leave: Any, masks: Sequence[Any]) -> Any:
     """`leave` for one partition, given that partition of each Dask mask."""
-    return _each(leave, lambda mask: masks[mask.number] if isinstance(mask, _Slot) else mask)
+    return _each(leave, lambda mask: masks[mask.number] if isinstance(mask, _MaskNumber) else mask)

@@ -1,7 +1,7 @@
 """A sample of a partitioned table that keeps what is rare, drawn in one pass.
 
 Every row gets a random key. The sample holds the rows with the lowest keys, both overall and
-within each group that a rule depends on: a column's gaps, its observed cells, a level, a class.
+within each group that a decision depends on: a column's gaps, its observed cells, a level, a class.
 The lowest keys of a union are among the lowest of its parts, so samples merge exactly.
 """
 
@@ -12,16 +12,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..kernels.jit import Array
-from ..table.codecs import factorize
-from ..table.kinds import MOST_CODES
-from ..table.storage import LABELS, Reading, read
-from ..table.write import same_dtype, set_column
+from ..arrays import Array
+from ..columns.codecs import factorize
+from ..columns.kinds import MAX_CODES
+from ..columns.population import MIN_REPRESENTATIVE_ROWS, Population
+from ..columns.reading import CATEGORICAL, ColumnData, FrameData, read_frame
+from ..columns.writing import same_dtype, set_column
 
-ROWS_PER_COLUMN = 512  # of its gaps, and of its observed cells
+ROWS_PER_COLUMN = MIN_REPRESENTATIVE_ROWS  # of its gaps, and of its observed cells
 ROWS_PER_CLASS = 50
 ROWS_PER_LEVEL = 3
-MOST_LEVELS = 1000
+MAX_LEVELS = 1000
 
 
 @dataclass
@@ -32,16 +33,12 @@ class Sample:
     keys: Array
     positions: Array
     n_rows: int
-    missing: Array  # per column
-    unexcused: Array  # per column, the gaps that `leave` does not cover
+    n_missing: Array  # by column
+    n_in_leave: Array  # by column, the gaps that `leave` names
 
     def __sizeof__(self) -> int:
         """Dask goes by this to place tasks and to spill."""
         return int(self.frame.memory_usage().sum()) + self.keys.nbytes + self.positions.nbytes
-
-    @property
-    def is_whole(self) -> bool:
-        return len(self.keys) == self.n_rows
 
 
 @dataclass
@@ -55,25 +52,29 @@ class Sampler:
     def draw(
         self,
         frame: pd.DataFrame,
-        readings: dict[Hashable, Reading],
+        frame_data: FrameData,
         masks: dict[Hashable, Array],
         partition: int,
     ) -> Sample:
-        for position, reading in enumerate(readings.values()):
-            if isinstance(reading.dtype, pd.SparseDtype):  # pandas 2.2's take changes their dtype
+        """The sample of one partition. `masks` are those of `leave`, by column."""
+        for position, data in enumerate(frame_data.values()):
+            if isinstance(data.dtype, pd.SparseDtype):  # pandas 2.2's take changes their dtype
                 frame = frame.copy(deep=False)
-                set_column(frame, position, reading.array, reading.array.dtype)
-        gaps = {label: reading.missing for label, reading in readings.items()}
-        unexcused = [gap & ~masks[label] if label in masks else gap for label, gap in gaps.items()]
+                set_column(frame, position, data.array, data.array.dtype)
+        gaps = {label: data.missing for label, data in frame_data.items()}
+        n_in_leave = [
+            np.count_nonzero(gap & masks[label]) if label in masks else 0
+            for label, gap in gaps.items()
+        ]
         everything = Sample(
             frame,
             np.random.default_rng([self.seed, partition]).random(len(frame)),
             np.arange(len(frame)),
             len(frame),
             np.array([np.count_nonzero(gap) for gap in gaps.values()], np.int64),
-            np.array([np.count_nonzero(gap) for gap in unexcused], np.int64),
+            np.array(n_in_leave, np.int64),
         )
-        return self._thinned(everything, readings)
+        return self._thinned(everything, frame_data)
 
     def merge(self, *samples: Sample) -> Sample:
         parts = [sample for sample in samples if sample.n_rows] or [samples[0]]
@@ -83,21 +84,26 @@ class Sampler:
             np.concatenate([part.keys for part in parts]),
             np.concatenate([p.positions + start for p, start in zip(parts, starts, strict=False)]),
             int(starts[-1]),
-            np.sum([part.missing for part in parts], axis=0),
-            np.sum([part.unexcused for part in parts], axis=0),
+            np.sum([part.n_missing for part in parts], axis=0),
+            np.sum([part.n_in_leave for part in parts], axis=0),
         )
-        return self._thinned(joined, {label: read(cells) for label, cells in joined.frame.items()})
+        return self._thinned(joined, read_frame(joined.frame))
 
-    def _thinned(self, sample: Sample, readings: dict[Hashable, Reading]) -> Sample:
+    def population(self, sample: Sample) -> Population | None:
+        """The table that a sample stands for, or None if it is all of it."""
+        if len(sample.keys) == sample.n_rows:
+            return None
+        n_missing = dict(zip(sample.frame.columns, sample.n_missing.tolist(), strict=True))
+        draw_order = np.argsort(sample.keys)
+        return Population(sample.n_rows, n_missing, sample.positions, draw_order, self.size)
+
+    def _thinned(self, sample: Sample, frame_data: FrameData) -> Sample:
         order = np.argsort(sample.keys)
         kept = np.zeros(len(order), bool)
         kept[order[: self.size]] = True
-        for label, reading in readings.items() if len(order) > self.size else ():
-            missing = reading.missing[order]
-            observed = order[~missing]
-            kept[order[missing][:ROWS_PER_COLUMN]] = kept[observed[:ROWS_PER_COLUMN]] = True
-            if reading.family is not None:
-                kept[self._of_each_level(reading, observed, label in self.targets)] = True
+        if len(order) > self.size:
+            for label, data in frame_data.items():
+                kept[self._rare_rows(data, order, label in self.targets)] = True
         rows = np.flatnonzero(kept)
         frame = sample.frame.take(rows).reset_index(drop=True)
         frame.attrs = {}
@@ -105,14 +111,23 @@ class Sampler:
             sample, frame=frame, keys=sample.keys[rows], positions=sample.positions[rows]
         )
 
-    def _of_each_level(self, reading: Reading, rows: Array, is_target: bool) -> Array:
+    def _rare_rows(self, data: ColumnData, order: Array, is_target: bool) -> Array:
+        """The first rows in `order` that lack a column, that have it, and of each of its levels."""
+        missing = data.missing[order]
+        gaps, observed = order[missing], order[~missing]
+        parts = [gaps[:ROWS_PER_COLUMN], observed[:ROWS_PER_COLUMN]]
+        if data.family is not None:
+            parts.append(self._of_each_level(data, observed, is_target))
+        return np.concatenate(parts)
+
+    def _of_each_level(self, data: ColumnData, rows: Array, is_target: bool) -> Array:
         """The first few of `rows` in each of the first levels to appear."""
 
         def codes(rows: Array) -> Array:
-            return factorize(replace(reading, array=reading.array.take(rows)))[0]
+            return factorize(replace(data, array=data.array.take(rows)))[0]
 
         # Numbers need only show whether they are too many to be codes.
-        most = MOST_LEVELS if reading.family in LABELS else MOST_CODES + 1
+        most = MAX_LEVELS if data.family in CATEGORICAL else MAX_CODES + 1
         most = self.size if is_target else most
         if not is_target and codes(rows[: 2 * most]).max(initial=0) >= most:
             return rows[: 2 * most]

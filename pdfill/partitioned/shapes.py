@@ -1,20 +1,27 @@
 """The columns and dtypes of the result, settled before any partition is filled."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from dask.dataframe.utils import UNKNOWN_CATEGORIES
 
+from ..audit.record import KEY
+from ..columns.encoder import TableEncoder
+from ..columns.kinds import Column
+from ..columns.reading import read
+from ..columns.writing import (
+    blank_array,
+    holds_gaps,
+    lossless,
+    same_dtype,
+    set_column,
+    write_across_dtypes,
+)
+from ..engine import CheckedInput, check_input
 from ..errors import FillError
-from ..pipeline import Input
-from ..report.record import KEY
-from ..schema import Contract
-from ..table.kinds import Column
-from ..table.plan import Plan
-from ..table.storage import read
-from ..table.write import holds_gaps, lossless, same_dtype, set_column, write_across_dtypes
+from ..schema.adapter import SchemaAdapter
 
 _UNKNOWN = pd.CategoricalDtype([UNKNOWN_CATEGORIES])
 
@@ -27,22 +34,31 @@ def _cast(empty: pd.DataFrame, position: int, dtype: Any) -> None:
     set_column(empty, position, pd.Series([], dtype=dtype).array, dtype)
 
 
-def without_checks(schema: Any, absent: list[Hashable]) -> Any:
-    """The schema, to be run on no rows: what it checks is for the real ones to meet."""
-    if schema is None:
-        return None
-    lax = Contract(schema, absent).schema
-    for part in (lax, *lax.columns.values()):
-        part.checks = []
-    return lax
+def check_meta(meta: pd.DataFrame, schema: Any, absent: Sequence[Hashable] = ()) -> CheckedInput:
+    """The input's columns as the schema leaves them. Its checks are for the real rows to meet."""
+    if schema is not None:
+        schema = SchemaAdapter(schema, absent).without_checks()
+    return check_input(meta, schema)
 
 
-def output_meta(given: Input, plan: Plan, *, fitted_here: bool) -> pd.DataFrame:
-    """The empty result, from the empty input. `fitted_here`: the plan saw every partition."""
+def check_partition(
+    partition: pd.DataFrame,
+    meta: pd.DataFrame,
+    if_empty: pd.DataFrame,
+    schema: Any,
+    absent: Sequence[Hashable] = (),
+) -> CheckedInput:
+    if not len(partition):  # nothing to check, and a check on a mean would fail
+        return check_input(if_empty, None)
+    return check_input(_with_blanks_typed(partition, meta), schema, absent)
+
+
+def output_meta(given: CheckedInput, encoder: TableEncoder, *, fitted_here: bool) -> pd.DataFrame:
+    """The result with no rows. `fitted_here` says that the fit read this frame."""
     meta = given.frame.copy()
     meta.attrs.pop(KEY, None)
     for position, (label, own) in enumerate(given.frame.dtypes.items()):
-        column = plan.column(label)
+        column = encoder.column(label)
         if isinstance(own, pd.SparseDtype) and (fitted_here or same_dtype(own, column.dtype)):
             continue
         if column.codec and pd.api.types.is_object_dtype(column.dtype):
@@ -51,8 +67,8 @@ def output_meta(given: Input, plan: Plan, *, fitted_here: bool) -> pd.DataFrame:
             _cast(meta, position, column.dtype if fitted_here else _for_both(own, column.dtype))
         elif fitted_here and not holds_gaps(own) and not same_dtype(own, column.dtype):
             _cast(meta, position, "boolean" if own.kind == "b" else column.dtype)
-    if given.contract:
-        meta = given.contract.check_output(meta)
+    if given.schema:
+        meta = given.schema.check_output(meta)
     for position, dtype in enumerate(meta.dtypes):
         if isinstance(dtype, pd.CategoricalDtype) and dtype.categories.empty:
             _cast(meta, position, _UNKNOWN)  # each partition will be coerced to its own
@@ -95,15 +111,14 @@ def _for_both(own: Any, fitted: Any) -> Any:
     return own if pd.api.types.is_object_dtype(common) else common
 
 
-def with_blanks_typed(partition: pd.DataFrame, meta: pd.DataFrame) -> pd.DataFrame:
+def _with_blanks_typed(partition: pd.DataFrame, meta: pd.DataFrame) -> pd.DataFrame:
     """The partition, with `meta`'s dtype for a column whose emptiness hid its own."""
     for position, (own, dtype) in enumerate(zip(partition.dtypes, meta.dtypes, strict=False)):
         if same_dtype(own, dtype) or _is_unknown(dtype) or not holds_gaps(dtype):
             continue
         if not partition.iloc[:, position].count():
             partition = partition.copy(deep=False)
-            blank = meta.iloc[:, position].array.take(np.full(len(partition), -1), allow_fill=True)
-            set_column(partition, position, blank, dtype)
+            set_column(partition, position, blank_array(dtype, len(partition)), dtype)
     return partition
 
 
@@ -115,10 +130,10 @@ def conform(result: pd.DataFrame, meta: pd.DataFrame) -> None:
         if _is_unknown(dtype):
             result.isetitem(position, result.iloc[:, position].astype("category"))
         elif not same_dtype(own, dtype):
-            reading, nothing = read(result.iloc[:, position]), np.empty(0, int)
-            write_across_dtypes(result, position, reading, nothing, nothing, dtype)
+            data, nothing = read(result.iloc[:, position]), np.empty(0, int)
+            write_across_dtypes(result, position, data, nothing, nothing, dtype)
             # Gaps that stay in a column declared int or bool are as Dask itself read them.
-            if result.dtypes.iloc[position] != dtype and lossless(reading.present, dtype) is None:
+            if result.dtypes.iloc[position] != dtype and lossless(data.present, dtype) is None:
                 raise FillError(
                     f"Column {label!r} should be {dtype}, going by the Dask frame's dtypes, but a "
                     f"partition holds {own} values that do not fit. Give the column a dtype that "

@@ -1,0 +1,46 @@
+"""The array types that every layer shares."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+class Cells(NamedTuple):
+    """Positions of cells in a table, sorted by row."""
+
+    row: Array
+    column: Array
+
+    @property
+    def size(self) -> int:
+        return len(self.row)
+
+    def take(self, chosen: Array) -> "Cells":
+        return Cells(self.row[chosen], self.column[chosen])
+
+    def row_bounds(self) -> Array:
+        """Where each row's cells start, and where the last row's end."""
+        edges = np.ones(self.size + 1, bool)
+        np.not_equal(self.row[1:], self.row[:-1], out=edges[1:-1])
+        return np.flatnonzero(edges)
+
+    def by_column(self, n_columns: int) -> list[Array]:
+        """For each column, the positions of its cells in this list."""
+        order, bounds = sort_by_group(self.column, n_columns)
+        return [order[bounds[column] : bounds[column + 1]] for column in range(n_columns)]
+
+
+def sort_by_group(groups: Array, n_groups: int) -> tuple[Array, Array]:
+    """Positions ordered by group, and where each group starts. Group -1 is left out."""
+    narrow = groups.astype(np.int16) if n_groups < 2**15 else groups  # for numpy's radix sort
+    order = np.argsort(narrow, kind="stable").astype(np.int32)
+    bounds = np.cumsum(np.bincount(groups + 1, minlength=n_groups + 1))
+    return order[bounds[0] :], bounds - bounds[0]
+
+
+def objects(items: Any) -> Array:
+    """An array of objects, in which a tuple or a list stays one item."""
+    return np.fromiter(items, object, len(items))

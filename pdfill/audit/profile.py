@@ -1,0 +1,94 @@
+"""The gaps that a frame has now."""
+
+from collections.abc import Hashable, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from ..arrays import objects
+from ..columns.reading import read_frame
+from ..columns.roles import labels_of, make_roles
+from ..public import public
+from . import plots, render, views
+from .cells import label_index
+from .notes import Description, describe
+from .patterns import GapPatterns
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+MAX_PATTERNS = 1000
+
+
+@public
+class Profile:
+    """A frame's gaps, and what a fill would make of its columns. Get it with ``df.fill.profile()``.
+
+    Parameters
+    ----------
+    descriptions : mapping
+        The kind and the notes of each column, by label.
+    counts : GapPatterns
+        Where the gaps lie.
+
+    Attributes
+    ----------
+    summary : DataFrame
+        By column: ``kind``, ``missing``, ``share`` and ``notes``.
+    patterns : DataFrame
+        The 1,000 commonest sets of columns that are ``missing`` together, with their ``rows``
+        and ``share``. Complete rows have the empty set.
+    n_rows : int
+        The number of rows.
+    n_patterns : int
+        The number of distinct sets of columns that rows lack.
+
+    Examples
+    --------
+    >>> profile = pd.DataFrame({"kg": [60.5, None], "cm": [1.5, 2]}).fill.profile()
+    >>> profile.summary["share"].to_dict()
+    {'kg': 0.5, 'cm': 0.0}
+    """
+
+    def __init__(self, descriptions: Mapping[Hashable, Description], counts: GapPatterns) -> None:
+        self.descriptions, self.counts = dict(descriptions), counts
+        self.n_rows, self.n_patterns = counts.n_rows, len(counts.pattern_rows)
+
+    @cached_property
+    def summary(self) -> pd.DataFrame:
+        """A row per column, with its kind, its gaps and the notes on it."""
+        index = label_index(list(self.descriptions))
+        table = pd.DataFrame(list(self.descriptions.values()), index, Description._fields)
+        table.insert(1, "missing", self.counts.missing)
+        table.insert(2, "share", self.counts.missing / max(self.n_rows, 1))
+        return table
+
+    @cached_property
+    def patterns(self) -> pd.DataFrame:
+        """A row per set of columns that are missing together, commonest first."""
+        labels = objects(list(self.descriptions))
+        lacking, rows = self.counts.commonest(MAX_PATTERNS)
+        missing = objects([tuple(labels[pattern]) for pattern in lacking])
+        return pd.DataFrame({"missing": missing, "rows": rows, "share": rows / max(self.n_rows, 1)})
+
+    def plot(self) -> "Figure":
+        """Draw where the gaps lie among the rows, and their commonest patterns. Needs matplotlib.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+        """
+        return plots.plot_gaps(list(self.descriptions), self.counts)
+
+    def __repr__(self) -> str:
+        return render.as_text(views.of_profile(self.summary, self.counts))
+
+    def _repr_html_(self) -> str:
+        return render.as_html(views.of_profile(self.summary, self.counts))
+
+
+def profile_frame(frame: pd.DataFrame, **parameters: Any) -> Profile:
+    """`parameters` are a fill's `target`, `subset`, `ignore` and `kinds`."""
+    roles, frame_data = make_roles(labels_of(frame), **parameters), read_frame(frame)
+    return Profile(describe(frame_data, len(frame), roles), GapPatterns.of(frame_data, len(frame)))

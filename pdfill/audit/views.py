@@ -1,0 +1,141 @@
+"""What the audit and the profile show at a glance."""
+
+from collections.abc import Hashable, Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..columns.kinds import IGNORED
+from ..columns.survey import MAX_COLUMNS
+from .patterns import GapPatterns
+from .render import Row, View, harmless
+
+NO_BETTER = 0.97  # held-out errors are noisy, so one this close to 1 shows no gain
+OUTCOMES = ["filled", "fallback", "left"]
+MAX_LISTED = 8
+MAX_PATTERNS = 3
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
+def percent(share: float) -> str:
+    """Rounded, but never to none or all when it is neither."""
+    if 0 < share < 0.001 or 0.999 < share < 1:
+        return "<0.1%" if share < 0.5 else ">99.9%"
+    return f"{share:.1%}"
+
+
+def _listed(items: Iterable[object], most: int = MAX_LISTED) -> str:
+    texts = [harmless(item, 30) for item in items]
+    shown = ", ".join(texts[:most])
+    return shown if len(texts) <= most else f"{shown} and {len(texts) - most:,} more"
+
+
+def _ranked(weights: Mapping[Any, float], most: int = MAX_LISTED) -> str:
+    heaviest = sorted(weights.items(), key=lambda pair: -pair[1])
+    texts = [f"{harmless(name, 24)} {weight:.2f}" for name, weight in heaviest if weight >= 0.005]
+    return _listed(texts, most)
+
+
+def _names(labels: Iterable[Hashable]) -> list[str]:
+    """Labels as text. Where two would read alike, as 0 and "0" do, text is quoted."""
+    names = [str(label) for label in labels]
+    return names if len(set(names)) == len(names) else [repr(label) for label in labels]
+
+
+def _most_gaps_first(summary: pd.DataFrame, shown: pd.Series) -> list[dict[str, Any]]:
+    table = summary.assign(label=summary.index, name=_names(summary.index))[shown.to_numpy()]
+    return list(table.sort_values("missing", ascending=False, kind="stable").to_dict("records"))
+
+
+def of_audit(
+    summary: pd.DataFrame,
+    steps: list[dict[str, Any]],
+    details: dict[str, Any],
+    rows_now: int | None,
+) -> View:
+    gaps, totals = summary[OUTCOMES].sum(axis=1), summary[OUTCOMES].sum()
+    columns = _most_gaps_first(summary, (gaps > 0) | (summary["missing"] > 0))
+    methods = ", then ".join(step["method"] for step in steps)
+    n_rows = steps[-1]["rows"]
+    lead = [
+        f"{counted(summary['missing'].sum(), 'gap')} in {len(columns):,} of "
+        f"{counted(len(summary), 'column')}: "
+        + ", ".join(f"{totals[outcome]:,} {outcome}" for outcome in OUTCOMES)
+    ]
+    if rows_now not in (None, n_rows):
+        lead.append(f"These are the fill's counts; the frame now has {counted(rows_now, 'row')}.")
+    if (gaps != summary["missing"]).any():
+        lead.append("Rows or gaps changed between the fills, so the counts do not add up.")
+    weights = details.get("weights", {})
+    rows = [_audit_row(column, max(gaps.max(), 1), weights) for column in columns]
+    facts = {name: _fact(value) for name, value in details.items() if name != "weights"}
+    if blends := [weights[c["label"]] for c in columns if c["filled"] and c["label"] in weights]:
+        facts["mean weights"] = _ranked(pd.DataFrame(blends).fillna(0).mean().to_dict())
+    headings = ["missing", *OUTCOMES]
+    if "error" in summary:
+        headings.append("error")
+        if weak := ((summary["error"] >= NO_BETTER) & (summary["filled"] > 0)).sum():
+            lead.append(f"In {counted(weak, 'column')}, fills are no better than the mean or mode.")
+        facts = {"error": "on held-out cells; 0 is exact, and a mean or mode fill scores 1"} | facts
+    if any(step["search"] == "approximate" for step in steps):
+        facts["search"] = ", then ".join(step["search"] for step in steps)
+    title = f"Audit of {methods} on {counted(n_rows, 'row')}"
+    return View(title, lead, headings, rows, {name: fact for name, fact in facts.items() if fact})
+
+
+def _audit_row(column: dict[str, Any], longest: int, weights: Mapping[Any, Any]) -> Row:
+    figures = [f"{column[name]:,}" for name in ("missing", *OUTCOMES)]
+    notes, aside = [column["reason"]], ""
+    if "error" in column:
+        measured = column["filled"] and pd.notna(column["error"])
+        figures.append(f"{column['error']:.2f}" if measured else "")
+        if measured and column["error"] >= NO_BETTER:
+            has_levels = column["kind"] in ("ordinal", "nominal")
+            notes.append(f"no better than the {'mode' if has_levels else 'mean'}")
+    if column["filled"]:
+        aside = _ranked(weights.get(column["label"], {}), most=2)
+    bar = {outcome: column[outcome] / longest for outcome in OUTCOMES}
+    return Row(column["name"], column["kind"], figures, bar, "; ".join(filter(None, notes)), aside)
+
+
+def _fact(value: Any) -> str:
+    if isinstance(value, dict) and all(isinstance(item, int | float) for item in value.values()):
+        all_equal = len(value) > 1 and len(set(value.values())) == 1
+        return "all equal" if all_equal else _ranked(value)
+    return _listed(value) if isinstance(value, list) else str(value)
+
+
+def of_profile(summary: pd.DataFrame, counts: GapPatterns) -> View:
+    n_rows, missing = counts.n_rows, summary["missing"]
+    lead = ["No gaps"]
+    facts = {}
+    if missing.any():
+        lead = [
+            f"{counted(missing.sum(), 'gap')} ({percent(summary['share'].mean())} of cells) in "
+            f"{counted((missing > 0).sum(), 'column')}; "
+            f"{counted(counts.n_complete, 'complete row')}"
+        ]
+        names = np.array(_names(summary.index), object)
+        commonest = zip(*counts.commonest(MAX_PATTERNS + 1), strict=True)
+        patterns = [f"{_listed(names[p])} ({counted(n, 'row')})" for p, n in commonest if p.any()]
+        facts["commonest patterns"] = "; ".join(patterns[:MAX_PATTERNS])
+    if (summary["kind"] != IGNORED).sum() > MAX_COLUMNS:
+        lead.append(f"A fill uses at most {MAX_COLUMNS:,} columns; name the rest in ignore=.")
+    rows = [
+        Row(
+            column["name"],
+            column["kind"],
+            [f"{column['missing']:,}", percent(column["share"])],
+            {"missing": column["share"]},
+            column["notes"],
+        )
+        for column in _most_gaps_first(summary, (missing > 0) | (summary["notes"] != ""))
+    ]
+    # Notes on complete columns of codes are many and routine, so they give way to the others.
+    rows.sort(key=lambda row: row.kind == "ordinal" and not row.bar["missing"])
+    title = f"Profile of {counted(n_rows, 'row')} and {counted(len(summary), 'column')}"
+    return View(title, lead, ["missing", "share"], rows, facts)

@@ -1,0 +1,25 @@
+"""The values that parameters can take, for type checkers and for the checks at run time."""
+
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from typing import Any, Literal, TypeAlias
+
+Kind: TypeAlias = Literal["numeric", "integer", "ordinal", "nominal"]
+Fallback: TypeAlias = Literal["simple", "keep", "raise"]
+Search: TypeAlias = Literal["auto", "exact", "approximate"]
+
+Prefill: TypeAlias = Literal[
+    "mean", "median", "knn", "weighted_knn", "soft_impute", "matrix_factorization", "mice"
+]
+Algorithm: TypeAlias = Literal["rshismia", "roustida"]
+Importance: TypeAlias = Literal["range", "dependency", "mutual_info"]
+Weights: TypeAlias = Literal["uniform", "distance"]
+Strategy: TypeAlias = Literal["mean", "median"]
+Mechanism: TypeAlias = Literal["random", "dependent", "patterns"]
+
+# One column's label, or several.
+Labels: TypeAlias = Hashable | Iterable[Hashable] | None
+Kinds: TypeAlias = Mapping[Any, Kind] | None
+# A row mask, a mask by column, or a function that takes the frame and gives either.
+Leave: TypeAlias = Iterable[Any] | Callable[..., Any] | None
+# A DataFrameSchema or a DataFrameModel class. Naming them would import pandera, which is slow.
+Schema: TypeAlias = Any

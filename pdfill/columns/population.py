@@ -1,0 +1,53 @@
+"""The whole table that some rows stand for: all of a pandas frame, or a sample of a Dask one."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from ..arrays import Array
+from .reading import FrameData
+
+MIN_REPRESENTATIVE_ROWS = 512
+
+
+@dataclass(frozen=True)
+class Population:
+    """What decisions about a whole column need to know beyond the rows at hand."""
+
+    n_rows: int
+    n_missing: dict[Hashable, int]
+    positions: Array  # of the rows at hand, in the whole table
+    # A sample lists its rows in the random order of their draw. The first `n_uniform` are there
+    # by chance alone, and the rest for being rare.
+    draw_order: Array | None = None
+    n_uniform: int = 0
+
+    @classmethod
+    def of(cls, frame_data: FrameData, n_rows: int) -> Self:
+        """For rows that are the whole table."""
+        n_records = count_records(frame_data, n_rows)
+        n_missing = {
+            label: int(np.count_nonzero(data.missing[:n_records]))
+            for label, data in frame_data.items()
+        }
+        return cls(n_records, n_missing, np.arange(n_rows))
+
+    def representative(self, chosen: Array) -> Array:
+        """Of the rows at hand where `chosen` is true, those that fairly stand for all such rows."""
+        if self.draw_order is None:
+            return np.flatnonzero(chosen[: self.n_rows])
+        in_order = chosen[self.draw_order]
+        size = max(MIN_REPRESENTATIVE_ROWS, np.count_nonzero(in_order[: self.n_uniform]))
+        return np.asarray(self.draw_order[in_order][:size])
+
+
+def count_records(frame_data: FrameData, n_rows: int) -> int:
+    """The number of rows, less the empty ones that spreadsheets save below a table."""
+    if not n_rows or not all(data.missing[-1] for data in frame_data.values()):
+        return n_rows
+    observed = [~data.missing for data in frame_data.values() if not data.missing.all()]
+    if len(observed) < 2:
+        return n_rows
+    return int(np.flatnonzero(np.any(observed, axis=0))[-1]) + 1

@@ -1,0 +1,27 @@
+"""The one way from a frame to a filled frame. Every entry point calls these functions."""
+
+from .calls import fill_frame, fill_using, fit, fit_transform, transform
+from .fitted import FittedFill, fit_encoded
+from .inputs import CheckedInput, absent_targets, check_input
+from .run import FillResult, fill_new_rows, fit_and_fill
+from .spec import FillOptions, FillSpec, Method, check_is_method
+
+__all__ = [
+    "CheckedInput",
+    "FillOptions",
+    "FillResult",
+    "FillSpec",
+    "FittedFill",
+    "Method",
+    "absent_targets",
+    "check_input",
+    "check_is_method",
+    "fill_frame",
+    "fill_new_rows",
+    "fill_using",
+    "fit",
+    "fit_and_fill",
+    "fit_encoded",
+    "fit_transform",
+    "transform",
+]

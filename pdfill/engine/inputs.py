@@ -1,0 +1,58 @@
+"""Checks a frame before it is fitted or filled."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from ..choices import Schema
+from ..columns.reading import FrameData, read_frame
+from ..columns.roles import check_same_columns, labels_of
+from ..errors import FillError, listing
+from .fitted import FittedFill
+
+if TYPE_CHECKING:
+    from ..schema.adapter import SchemaAdapter
+
+
+@dataclass(frozen=True)
+class CheckedInput:
+    """A frame after its schema's parsers, coercions and checks of the observed values."""
+
+    frame: pd.DataFrame
+    data: FrameData
+    schema: "SchemaAdapter | None"
+    labels: list[Hashable]  # as they came, before the schema added or dropped any
+
+
+def check_input(
+    frame: pd.DataFrame, schema: Schema, absent: Sequence[Hashable] = ()
+) -> CheckedInput:
+    """Run the schema, if there is one, and read the columns. It need not find the `absent` ones."""
+    labels, adapter = labels_of(frame), None
+    if schema is not None:
+        from ..schema.adapter import SchemaAdapter  # pandera is slow to import
+
+        adapter = SchemaAdapter(schema, absent)
+        attrs = frame.attrs
+        frame = adapter.check_input(frame).copy(deep=False)
+        frame.attrs = attrs
+    return CheckedInput(frame, read_frame(frame), adapter, labels)
+
+
+def absent_targets(
+    fitted: FittedFill, frame: pd.DataFrame, *, use_target: bool, by_label: bool
+) -> list[Hashable]:
+    """The targets that new rows lack. Lacking any other column is an error.
+
+    With `by_label`, the frame may have its columns in any order, and further ones.
+    """
+    labels = labels_of(frame)
+    absent = [column.label for column in fitted.encoder.targets if column.label not in labels]
+    if absent and use_target:
+        raise FillError(f"use_target=True, but the frame has no column {listing(absent)}.")
+    needed = [label for label in fitted.input_labels if label not in absent]
+    if not (by_label and set(needed) <= set(labels)):
+        check_same_columns(needed, labels)
+    return absent

@@ -1,0 +1,166 @@
+"""An imputer's parameters, checked and frozen."""
+
+import secrets
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, fields
+from numbers import Integral, Real
+from typing import TYPE_CHECKING, Any, ClassVar, Self, get_args
+
+import pandas as pd
+from sklearn.base import clone
+
+from ..choices import Fallback, Kinds, Labels, Leave, Schema, Search
+from ..columns.roles import ColumnRoles, labels_of, make_roles
+from ..errors import FillError, check_choice, check_count, listing
+from ..kernels.work import execution
+from ..model import FitContext, Model
+from ..table import Table
+
+if TYPE_CHECKING:
+    from .fitted import FittedFill
+    from .inputs import CheckedInput
+
+# The encoder keeps what these came to, so a method never sees them.
+COLUMN_PARAMETERS = ("target", "subset", "ignore", "leave", "kinds", "schema")
+
+
+class Method:
+    """What the engine needs of an imputer, which is a dataclass of its parameters."""
+
+    method: ClassVar[str]  # its name in the audit
+    uses_classes: ClassVar[bool] = False  # whether it sorts rows into classes by their target
+    skips_blank_rows: ClassVar[bool] = False  # whether its model is to be spared them
+    fitted_: "FittedFill"
+
+    def check_parameters(self) -> None:
+        """Raise FillError if one of the method's own parameters is wrong."""
+
+    def fit_model(self, table: Table, context: FitContext) -> Model:
+        """Learn the table."""
+        raise NotImplementedError
+
+
+def check_is_method(imputer: object) -> None:
+    if not isinstance(imputer, Method):
+        raise FillError(
+            f"using takes an instance of a pdfill imputer, but got {imputer!r}. "
+            "Pass one such as pdfill.KNNImputer()."
+        )
+
+
+def parameters_of(imputer: Any) -> dict[str, Any]:
+    return {field.name: getattr(imputer, field.name) for field in fields(imputer)}
+
+
+@dataclass(frozen=True)
+class FillOptions:
+    """The parameters that each fill reads anew, so that they can change after a fit."""
+
+    leave: Leave = None
+    schema: Schema = None
+    fallback: Fallback = "simple"
+    n_jobs: int | None = None
+    progress: bool | None = None
+
+    def __post_init__(self) -> None:
+        check_choice("fallback", self.fallback, get_args(Fallback))
+        if self.n_jobs != -1:
+            check_count("n_jobs", self.n_jobs, optional=True)
+        if not isinstance(self.progress, bool | None):
+            raise FillError(f"progress={self.progress!r} is not allowed. Pass True, False or None.")
+
+    @classmethod
+    def of(cls, imputer: Any) -> Self:
+        return cls(
+            imputer.leave, imputer.schema, imputer.fallback, imputer.n_jobs, imputer.progress
+        )
+
+    def execution(self, name: str) -> AbstractContextManager[Any]:
+        """The threads and the progress bar of one call."""
+        return execution(name, self.n_jobs, self.progress)
+
+
+@dataclass(frozen=True)
+class FillSpec:
+    """All that decides a fit, apart from the frame."""
+
+    method: Method
+    parameters: Mapping[str, Any]  # every one, as the imputer has it
+    target: Labels
+    subset: Labels
+    ignore: Labels
+    kinds: Kinds
+    search: Search
+    seed: int
+    options: FillOptions
+
+    @classmethod
+    def of(cls, imputer: Any) -> Self:
+        """Raises FillError if a parameter is wrong."""
+        options = FillOptions.of(imputer)
+        check_choice("search", imputer.search, get_args(Search))
+        check_count("random_state", imputer.random_state, 0, optional=True)
+        imputer.check_parameters()
+        seed = secrets.randbits(128) if imputer.random_state is None else int(imputer.random_state)
+        return cls(
+            method=imputer,
+            parameters=parameters_of(imputer),
+            target=imputer.target,
+            subset=imputer.subset,
+            ignore=imputer.ignore,
+            kinds=imputer.kinds,
+            search=imputer.search,
+            seed=seed,
+            options=options,
+        )
+
+    @property
+    def name(self) -> str:
+        return self.method.method
+
+    def roles_in(self, given: "CheckedInput") -> ColumnRoles:
+        """The parameters that name columns, matched to those of a frame."""
+        roles = make_roles(
+            labels_of(given.frame),
+            target=self.target,
+            subset=self.subset,
+            ignore=self.ignore,
+            kinds=self.kinds,
+            constraints=given.schema.constraints(given.frame) if given.schema else None,
+        )
+        if self.method.uses_classes and len(roles.targets) > 1:
+            raise FillError(
+                f"target names {listing(roles.targets)}, but {self.name} takes its classes "
+                "from one column. Pass one, or use dcor_order, which takes several."
+            )
+        return roles
+
+    def model_parameters(self) -> dict[str, Any]:
+        """A copy of the parameters that it takes to fit the same model to the same table."""
+        return {
+            name: clone(value) if isinstance(value, Method) else value
+            for name, value in self.parameters.items()
+            if name not in COLUMN_PARAMETERS
+        }
+
+
+def describe_parameters(parameters: Mapping[str, Any]) -> dict[str, Any]:
+    """Parameters for the audit: in plain types, and without any that could hold a cell's value."""
+    return {name: _describe(name, value) for name, value in parameters.items()}
+
+
+def _describe(name: str, value: Any) -> Any:
+    if value is not None and name in ("leave", "schema"):
+        return "given"
+    if value is None or isinstance(value, str | Integral | tuple):
+        return value
+    if isinstance(value, Method):
+        return {"method": value.method} | describe_parameters(parameters_of(value))
+    if name == "kinds":
+        return dict(value)
+    if isinstance(value, set | frozenset):
+        return sorted(value, key=str)
+    if pd.api.types.is_list_like(value):
+        return list(value)
+    return float(value) if isinstance(value, Real) else value

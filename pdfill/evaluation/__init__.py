@@ -1,0 +1,1 @@
+"""Measures imputers on a user's own table."""

@@ -1,0 +1,130 @@
+"""Runs methods on the same hidden cells, and ranks them."""
+
+from collections.abc import Hashable, Iterable, Mapping
+from itertools import islice
+from typing import Any, get_args
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Array
+from ..audit.warning import warn_of
+from ..choices import Kinds, Labels, Mechanism
+from ..columns.encoder import TableEncoder
+from ..columns.reading import read_frame
+from ..columns.roles import ColumnRoles, labels_of, make_roles, named_columns
+from ..columns.survey import learn_encoder
+from ..engine import FillOptions, FillSpec
+from ..errors import FillError, check_choice, check_count, check_number, suggestion
+from ..holdout import draw_masks
+from ..imputer import Imputer
+from ..methods import IMPUTERS, imputer_class
+from ..table import Table
+from .ranking import rank_by_column, rank_methods
+from .trial import Trial
+
+
+def compare(
+    frame: pd.DataFrame,
+    *,
+    methods: Any,
+    rate: float,
+    repeats: int,
+    mechanism: Mechanism,
+    by_column: bool,
+    max_rows: int | None,
+    target: Labels,
+    subset: Labels,
+    ignore: Labels,
+    kinds: Kinds,
+    random_state: int | None,
+    n_jobs: int | None,
+    progress: bool | None,
+) -> pd.DataFrame:
+    """See `FillAccessor.compare`."""
+    check_number("rate", rate, 0, 0.95, above_low=True)
+    check_count("repeats", repeats)
+    check_count("max_rows", max_rows, 2, optional=True)
+    check_choice("mechanism", mechanism, get_args(Mechanism))
+    check_count("random_state", random_state, 0, optional=True)
+    options = FillOptions(n_jobs=n_jobs, progress=progress)
+    roles = make_roles(labels_of(frame), target=target, subset=subset, ignore=ignore, kinds=kinds)
+    encoder, values = learn_encoder(read_frame(frame), len(frame), roles)
+    imputers = _imputers(methods, encoder.n_targets, random_state)
+
+    random = np.random.default_rng(random_state)
+    table = encoder.table(values).without_blank_rows()
+    table = table.sample(max_rows or len(frame), int(random.integers(2**32)))
+    columns = _columns_to_hide(encoder, table, roles, imputers.values())
+    if not len(columns):
+        raise _nothing_hidden()
+    scores = []
+    with options.execution("compare"):
+        for hidden in islice(draw_masks(table.values, columns, rate, mechanism, random), repeats):
+            if not hidden.any():
+                continue
+            trial = Trial(encoder, table, hidden)
+            for name, imputer in imputers.items():
+                scores += [row | {"method": name} for row in trial.run(imputer)]
+    if not scores:
+        raise _nothing_hidden()
+
+    warn_of({}, encoder.notes(has_gaps=True))
+    if by_column:
+        return rank_by_column(pd.DataFrame(scores), [column.label for column in encoder.used])
+    return rank_methods(pd.DataFrame(scores))
+
+
+def _imputers(methods: Any, n_targets: int, random_state: int | None) -> dict[Hashable, Any]:
+    """The `methods` parameter, as imputers by name."""
+    if methods is None:
+        methods = [m for m in IMPUTERS if n_targets < 2 or not imputer_class(m).uses_classes]
+    if isinstance(methods, str) or not isinstance(methods, Iterable) or hasattr(methods, "fit"):
+        methods = [methods]
+    if not isinstance(methods, Mapping):
+        methods = {_default_name(method): method for method in methods}
+    if not methods:
+        raise FillError("methods is empty. Pass names or imputers, or None for every method.")
+    return {name: _imputer(method, random_state) for name, method in methods.items()}
+
+
+def _default_name(method: Any) -> str:
+    if isinstance(method, str):
+        return method
+    name = " ".join(repr(method).split())
+    return f"sklearn {name}" if type(method).__module__.startswith("sklearn.") else name
+
+
+def _imputer(method: Any, random_state: int | None) -> Any:
+    if isinstance(method, str):
+        if method not in IMPUTERS:
+            raise FillError(
+                f"methods names {method!r}, which is no method. {suggestion(method, IMPUTERS)}"
+            )
+        return imputer_class(method)(random_state=random_state)
+    if isinstance(method, type) or not hasattr(method, "fit_transform"):
+        raise FillError(f"methods holds {method!r}. Pass names, or instances of imputers.")
+    if isinstance(method, Imputer):
+        FillSpec.of(method)  # checks its parameters before any method runs
+    return method
+
+
+def _columns_to_hide(
+    encoder: TableEncoder, table: Table, roles: ColumnRoles, imputers: Iterable[Any]
+) -> Array:
+    """The features in `subset` that every method may fill, and that have a cell to spare."""
+    labels = list(encoder.columns)
+    fillable = set(labels if roles.subset is None else roles.subset)
+    for imputer in imputers:
+        if isinstance(imputer, Imputer):
+            fillable -= {*named_columns("target", imputer.target, labels)}
+            fillable -= {*named_columns("ignore", imputer.ignore, labels)}
+    has_spare = np.flatnonzero(table.n_observed[: table.n_features] > 1)
+    return np.array([column for column in has_spare if encoder.used[column].label in fillable], int)
+
+
+def _nothing_hidden() -> FillError:
+    return FillError(
+        "No cell could be hidden: the frame has too few usable observed cells. "
+        "Raise rate, or see what df.fill.profile() says of its columns."
+    )

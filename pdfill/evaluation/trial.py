@@ -1,0 +1,120 @@
+"""Runs imputers on one mask. All are given the same encoded values, so they are scored alike."""
+
+import time
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numba.core.event import install_timer
+from sklearn.base import clone
+
+from ..arrays import Array, objects
+from ..columns.encoder import TableEncoder
+from ..columns.roles import named_columns
+from ..engine import FillSpec, check_input, fit_and_fill
+from ..errors import FillError
+from ..holdout import score
+from ..imputer import Imputer
+from ..table import Table
+
+MAX_ONE_HOT_LEVELS = 30
+
+
+class Trial:
+    def __init__(self, encoder: TableEncoder, truth: Table, hidden: Array) -> None:
+        self.encoder, self.truth, self.hidden = encoder, truth, hidden
+        self.shown = truth.like(np.where(hidden, np.nan, truth.values))
+        self.deviations = truth.deviations()
+        self.scored_columns = np.flatnonzero(hidden.any(axis=1)).tolist()
+
+    def run(self, imputer: Any) -> list[dict[str, Any]]:
+        """The scores of each column that has hidden cells."""
+        fill = self._fill_by_pdfill if isinstance(imputer, Imputer) else self._fill_by_other
+        one_off: list[float] = []  # compiling or loading kernels
+        start = time.perf_counter()
+        with install_timer("numba:compiler_lock", one_off.append):
+            filled = fill(clone(imputer, safe=False))
+        seconds = time.perf_counter() - start - sum(one_off)
+        return [
+            self._scores(column, filled[column, self.hidden[column]]) | {"seconds": seconds}
+            for column in self.scored_columns
+        ]
+
+    def _scores(self, column: int, fills: Array) -> dict[str, Any]:
+        truth = self.truth.values[column, self.hidden[column]]
+        baseline = np.full(len(truth), self.shown.mean_or_mode[column])
+        answered, has_levels = np.isfinite(fills), bool(self.truth.n_levels[column])
+        if self.encoder.used[column].kind == "integer":
+            fills, baseline = np.rint(fills), np.rint(baseline)
+        fills = np.where(answered, fills, baseline)
+        scored = score(truth, fills, baseline, self.deviations[column], has_levels=has_levels)
+        return scored._asdict() | {
+            "column": column,
+            "nrmse": np.nan if has_levels else scored.loss,
+            "accuracy": 1 - scored.loss if has_levels else np.nan,
+            "answered": answered.sum(),
+            "cells": len(truth),
+        }
+
+    def _fill_by_pdfill(self, imputer: Imputer) -> Array:
+        present = self.shown.n_observed > 0
+        used = [self.encoder.used[column] for column in np.flatnonzero(present)]
+        labels, every_label = [column.label for column in used], list(self.encoder.columns)
+        frame = pd.DataFrame(
+            self.shown.values[present].T, columns=pd.Index(objects(labels), tupleize_cols=False)
+        )
+        targets = named_columns("target", imputer.target, every_label)
+        ignored = named_columns("ignore", imputer.ignore, every_label)
+        own_kinds = dict(imputer.kinds or {})
+        imputer.set_params(
+            target=targets or [column.label for column in self.encoder.targets],
+            ignore=[label for label in ignored if label in labels],
+            subset=[self.encoder.used[column].label for column in self.scored_columns],
+            kinds={column.label: own_kinds.get(column.label, column.kind) for column in used},
+            fallback="keep",
+            leave=None,
+            schema=None,
+        )
+        _, result = fit_and_fill(FillSpec.of(imputer), check_input(frame, None), new_rows=False)
+        filled = self.shown.values.copy()
+        filled[present] = result.frame.to_numpy().T
+        return filled
+
+    def _fill_by_other(self, imputer: Any) -> Array:
+        """Other imputers take numbers only: nominal columns go one-hot, and codes are rounded."""
+        columns = np.flatnonzero(self.shown.n_observed).tolist()
+        parts = [self._as_numbers(column) for column in columns]
+        given = np.hstack(parts)
+        result = np.asarray(imputer.fit_transform(given.copy()), np.float64)
+        observed = ~np.isnan(given)
+        if result.shape != given.shape or not np.allclose(result[observed], given[observed], 1e-5):
+            raise FillError(
+                f"{imputer!r} changes observed values or columns, so its fills cannot be scored. "
+                "Pass an imputer that returns the table in its own units, with no indicators."
+            )
+        filled, edges = self.shown.values.copy(), np.cumsum([part.shape[1] for part in parts])
+        for column, part in zip(columns, np.split(result, edges[:-1], axis=1), strict=True):
+            filled[column] = self._from_numbers(column, part)
+        return filled
+
+    def _as_numbers(self, column: int) -> Array:
+        values = self.shown.values[column, :, None]
+        if not self._is_one_hot(column):
+            return np.asarray(values + self._origin(column))
+        return np.where(np.isnan(values), np.nan, values == np.arange(self.shown.n_levels[column]))
+
+    def _from_numbers(self, column: int, numbers: Array) -> Array:
+        if self._is_one_hot(column):
+            return np.where(np.isnan(numbers).any(axis=1), np.nan, numbers.argmax(axis=1))
+        values = numbers[:, 0] - self._origin(column)
+        return np.rint(values) if self.shown.n_levels[column] else values
+
+    def _is_one_hot(self, column: int) -> bool:
+        return bool(
+            self.shown.nominal[column] and self.shown.n_levels[column] <= MAX_ONE_HOT_LEVELS
+        )
+
+    def _origin(self, column: int) -> float:
+        """What encoding took off a column of numbers."""
+        fitted = self.encoder.used[column]
+        return float(getattr(fitted.codec, "origin", 0)) if fitted.family in ("int", "float") else 0

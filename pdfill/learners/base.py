@@ -1,0 +1,94 @@
+"""What a learner is given, and what it gives back."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+import numpy as np
+
+from ..arrays import Array
+from ..table import Table
+
+MAX_LEVELS = 31  # a column with more gets no share per level
+MAX_PREDICTORS = 24
+BASELINE = "simple"
+
+# For some gaps of one column, by name: `[gap, level]` shares where `has_shares`, and else
+# `[gap, 1]` values.
+Estimates = dict[str, Array]
+
+
+def has_shares(n_levels: int) -> bool:
+    return 0 < n_levels <= MAX_LEVELS
+
+
+def best_guess(estimates: Array, n_levels: int) -> Array:
+    """The value, or the likeliest level, in each row of estimates."""
+    return estimates.argmax(axis=1).astype(np.float64) if has_shares(n_levels) else estimates[:, 0]
+
+
+def mean_or_mode(table: Table, column: int) -> float:
+    """A sample may hold no value of a sparse column, and then its least one stands in."""
+    return float(table.mean_or_mode[column] if table.n_observed[column] else table.low[column])
+
+
+def baseline_estimate(table: Table, column: int) -> Array:
+    """The estimate for a row of which nothing is known."""
+    if has_shares(table.n_levels[column]):
+        return table.level_shares(column)
+    return np.array([mean_or_mode(table, column)])
+
+
+@dataclass(frozen=True)
+class Training:
+    """What learners learn from."""
+
+    table: Table
+    completed: Array  # its values, with the estimates of the learners that go first in the gaps
+    dependence: Array  # the distance correlation of each pair of columns
+    exact: bool
+    seed: int
+    budget_rows: int  # sizes the models, so that a trial on a sample runs the whole table's
+
+    def predictors(self, column: int) -> Array:
+        """The other columns that a column depends on most, strongest first."""
+        order = np.argsort(-self.dependence[column], kind="stable")
+        return order[(order != column) & self.table.varies[order]][:MAX_PREDICTORS]
+
+
+@dataclass(frozen=True)
+class Query:
+    """The rows in which gaps are to be estimated, as `[column, row]`."""
+
+    values: Array
+    completed: Array  # as in `Training`
+    # If they are rows of the training table with some cells hidden, their positions in it.
+    training_rows: Array | None = None
+
+
+class Learner(ABC):
+    """One or more ways to estimate a gap, each with a name in the audit's weights."""
+
+    names: tuple[str, ...]
+    # A learner that goes first sees rows with their gaps. The mean of its estimates that are
+    # named in `completing` then completes the rows for the other learners.
+    goes_first: ClassVar[bool] = False
+    completing: tuple[str, ...] = ()
+    # Whether it can estimate a column of over MAX_LEVELS levels.
+    takes_many_levels: ClassVar[bool] = False
+    # Whether a trial on a sample asks the whole table's learner, which must then not use the
+    # query's own `training_rows`. It suits a learner that improves with every row.
+    needs_whole_table: ClassVar[bool] = False
+
+    @abstractmethod
+    def __init__(self, training: Training) -> None:
+        """Learn what all columns share."""
+
+    def for_columns(self, columns: Collection[int]) -> Self:
+        """A learner that is ready to estimate these columns, if it has a model for each."""
+        return self
+
+    @abstractmethod
+    def estimate(self, query: Query, gaps: Mapping[int, Array]) -> dict[int, Estimates]:
+        """The estimates for each column in `gaps`, in the rows listed for it. None is NaN."""

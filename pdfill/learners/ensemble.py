@@ -1,0 +1,121 @@
+"""All the learners, fitted to one table.
+
+Some go first, and their estimates complete the rows that the others then work on.
+"""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Array
+from ..table import Table
+from . import LEARNERS
+from .base import (
+    MAX_LEVELS,
+    Estimates,
+    Learner,
+    Query,
+    Training,
+    best_guess,
+    mean_or_mode,
+)
+
+Needed = Mapping[int, Collection[str]]  # by column, the names of the estimates that are needed
+
+
+class FirstPass(NamedTuple):
+    """Some rows, after the learners that go first."""
+
+    query: Query
+    gaps: dict[int, Array]  # by column, the rows that lack it
+    estimates: dict[int, Estimates]  # for those gaps
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    training: Training
+    learners: list[Learner]
+
+    def names_for(self, column: int) -> list[str]:
+        """The estimates that a column can have."""
+        table = self.training.table
+        able = [learner for learner in self.learners if _can_estimate(learner, table, column)]
+        return [name for learner in able for name in learner.names]
+
+    def ready_for(self, needed: Needed) -> "Ensemble":
+        """This ensemble, with a model kept for each column where a learner needs one."""
+        learners = [
+            learner.for_columns([column for column in needed if _uses(needed[column], learner)])
+            for learner in self.learners
+        ]
+        return Ensemble(self.training, learners)
+
+    def first_pass(self, values: Array) -> FirstPass:
+        return _first_pass(self.learners, self.training.table, values)
+
+    def estimate(
+        self, first_pass: FirstPass, needed: Needed, rows: Mapping[int, Array] | None = None
+    ) -> Iterator[tuple[int, Estimates]]:
+        """The needed estimates, for each column's gaps or for those of them in `rows`.
+
+        A model that `ready_for` did not keep is made for its column and dropped again, so that
+        a one-off fill holds one such model at a time.
+        """
+        for column, names in needed.items():
+            gap_rows = first_pass.gaps[column]
+            estimates = dict(first_pass.estimates.get(column, {}))
+            if rows is not None:
+                chosen, gap_rows = gap_rows.searchsorted(rows[column]), rows[column]
+                estimates = {name: estimate[chosen] for name, estimate in estimates.items()}
+            for learner in self.learners:
+                if not learner.goes_first and _uses(names, learner):
+                    ready = learner.for_columns([column])
+                    estimates |= ready.estimate(first_pass.query, {column: gap_rows})[column]
+            yield column, estimates
+
+
+def fit_ensemble(
+    training: Training, borrowed: Sequence[Learner] = ()
+) -> tuple[Ensemble, FirstPass]:
+    """The ensemble, and the first pass over its own rows. `borrowed` learners are not refitted."""
+    learners = {type(learner): learner for learner in borrowed}
+    for kind in LEARNERS:
+        if kind.goes_first and kind not in learners:
+            learners[kind] = kind(training)
+    own_rows = _first_pass(list(learners.values()), training.table, training.table.values)
+    training = replace(training, completed=own_rows.query.completed)
+    in_order = [learners[kind] if kind in learners else kind(training) for kind in LEARNERS]
+    return Ensemble(training, in_order), own_rows
+
+
+def _first_pass(learners: list[Learner], table: Table, values: Array) -> FirstPass:
+    missing = np.isnan(values)
+    gaps = {c: np.flatnonzero(missing[c]) for c in np.flatnonzero(missing.any(axis=1)).tolist()}
+    estimates: dict[int, Estimates] = {column: {} for column in gaps}
+    completing: list[str] = []
+    for learner in learners:
+        if learner.goes_first:
+            asked = {c: rows for c, rows in gaps.items() if _can_estimate(learner, table, c)}
+            for column, found in learner.estimate(Query(values, values), asked).items():
+                estimates[column] |= found
+            completing += learner.completing
+
+    completed = values.copy()
+    for column, rows in gaps.items():
+        parts = [estimates[column][name] for name in completing if name in estimates[column]]
+        if parts:
+            mean = sum(parts[1:], parts[0]) / len(parts)
+            completed[column, rows] = best_guess(mean, table.n_levels[column])
+        else:
+            completed[column, rows] = mean_or_mode(table, column)
+    return FirstPass(Query(values, completed), gaps, estimates)
+
+
+def _can_estimate(learner: Learner, table: Table, column: int) -> bool:
+    return learner.takes_many_levels or table.n_levels[column] <= MAX_LEVELS
+
+
+def _uses(names: Collection[str], learner: Learner) -> bool:
+    return any(name in names for name in learner.names)

@@ -1,1 +1,0 @@
-"""The models that `auto` blends and that `covering` pre-fills with."""

@@ -1,0 +1,73 @@
+"""What a model answers with."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from .arrays import Array
+
+
+@dataclass(frozen=True)
+class Distribution:
+    """What else the gaps of one column could hold, in some rows.
+
+    A column with levels has `level_shares`, as `[row, level]`. A quantity has `residuals`: the
+    true value minus the prediction, on cells that were hidden from the model.
+    """
+
+    column: int
+    rows: Array
+    level_shares: Array | None = None
+    residuals: Array | None = None
+
+
+@dataclass
+class Predictions:
+    """A prediction for each of a list of gaps."""
+
+    value: Array  # the best guess, or NaN for no answer
+    n_donors: Array
+    donor: Array  # the row of the nearest donor, or -1
+    prefilled: Array | None = None  # True where the value is only a pre-fill
+    distributions: list[Distribution] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, values: Array) -> "Predictions":
+        """Values that no donor gave."""
+        return cls(values, np.zeros(len(values), np.int32), np.full(len(values), -1, np.int32))
+
+    @classmethod
+    def unanswered(cls, size: int) -> "Predictions":
+        return cls.of(np.full(size, np.nan))
+
+    def take(self, chosen: Array) -> "Predictions":
+        """The predictions for some of the gaps, without the distributions."""
+        return Predictions(
+            self.value[chosen],
+            self.n_donors[chosen],
+            self.donor[chosen],
+            None if self.prefilled is None else self.prefilled[chosen],
+        )
+
+    def distributions_by_column(self) -> dict[int, list[Distribution]]:
+        by_column: dict[int, list[Distribution]] = {}
+        for distribution in self.distributions:
+            by_column.setdefault(distribution.column, []).append(distribution)
+        return by_column
+
+    def in_rows(self, chosen: Array) -> "Predictions":
+        """Predictions made on `rows.select(chosen)`, with their rows numbered as in `rows`."""
+        positions = np.flatnonzero(chosen)
+        moved = [replace(part, rows=positions[part.rows]) for part in self.distributions]
+        return replace(self, distributions=moved)
+
+    def put(self, chosen: Array, other: "Predictions") -> None:
+        """Replace the predictions for some of the gaps."""
+        self.value[chosen] = other.value
+        self.n_donors[chosen] = other.n_donors
+        self.donor[chosen] = other.donor
+        if other.prefilled is not None:
+            if self.prefilled is None:
+                self.prefilled = np.zeros(len(self.value), bool)
+            self.prefilled[chosen] = other.prefilled
+        self.distributions += other.distributions

@@ -1,0 +1,66 @@
+"""Why a gap was not filled by the method. Reasons are data until they are shown."""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from enum import Enum
+
+
+class SkipReason(Enum):
+    """The values are the words that users see, in the order in which they are listed.
+
+    They reach files, so none quotes a cell. Saved imputers name a reason by them, so a change of
+    wording needs a migration.
+    """
+
+    # The user asked for it.
+    LEAVE = "named in leave"
+    IGNORE = "named in ignore"
+    TARGET = "the target"
+    SUBSET = "not in subset"
+    NULLABLE = "nullable in the schema"
+    # The column cannot be used.
+    NOT_FITTED = "not among the fitted columns"
+    NOTHING_OBSERVED = "nothing observed"
+    UNSUPPORTED = "values of an unsupported type"
+    IDENTIFIER = "an identifier or free text"
+    ROW_COUNTER = "a row counter"
+    NUMBERS_AS_TEXT = "numbers held as text"
+    # The gaps seem to mean "has none".
+    MOSTLY_EMPTY = "more than half empty"
+    EXPLAINED = "explained by"
+    # The gap went to `fallback`.
+    NO_ANSWER = "the method had no answer"
+
+
+_ORDER = list(SkipReason)
+_ASKED_FOR = (
+    SkipReason.LEAVE,
+    SkipReason.IGNORE,
+    SkipReason.TARGET,
+    SkipReason.SUBSET,
+    SkipReason.NULLABLE,
+)
+
+
+@dataclass(frozen=True)
+class Reason:
+    """A reason, with the labels of the other columns that it rests on."""
+
+    cause: SkipReason
+    columns: tuple[Hashable, ...] = ()
+
+    @property
+    def unexpected(self) -> bool:
+        """Whether pdfill decided it, and not the user."""
+        return self.cause not in _ASKED_FOR
+
+    def __str__(self) -> str:
+        if not self.columns:
+            return self.cause.value
+        return f"{self.cause.value} {', '.join(map(repr, self.columns))}"
+
+
+def in_words(reasons: Iterable[Reason]) -> str:
+    """The distinct reasons, as the audit and the messages give them."""
+    ordered = sorted(dict.fromkeys(reasons), key=lambda reason: _ORDER.index(reason.cause))
+    return "; ".join(map(str, ordered))

@@ -1,0 +1,1 @@
+"""All that touches pandera. It is imported only when a schema is used."""

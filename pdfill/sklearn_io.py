@@ -1,0 +1,89 @@
+"""scikit-learn's conventions: its base classes, the arrays it passes, and the output it wants."""
+
+from collections.abc import Hashable
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn import get_config
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.exceptions import NotFittedError
+from sklearn.utils.validation import check_array
+
+from .arrays import Array
+from .columns.writing import blank_array, holds_gaps
+from .engine import Method
+from .errors import FillError
+
+MYPY = False  # mypy alone takes this for true
+
+if MYPY:
+    # scikit-learn ships no types, and mypy lets a class with an untyped base take any argument.
+    class Transformer:
+        def get_params(self, deep: bool = True) -> dict[str, Any]: ...
+        def set_params(self, **params: Any) -> Self: ...
+        def set_output(self, *, transform: str | None = None) -> Self: ...
+        def set_transform_request(self, *, use_target: bool | str | None) -> Self: ...
+        def get_metadata_routing(self) -> Any: ...
+        def get_feature_names_out(self, input_features: Any = None) -> Array: ...
+        def __sklearn_tags__(self) -> Any: ...
+else:
+
+    class Transformer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
+        """A transformer whose output has the columns of its input."""
+
+
+def frame_to_fit(imputer: Method, X: Any) -> pd.DataFrame:
+    if isinstance(X, pd.DataFrame):
+        return X
+    array = _as_array(imputer, X)
+    return pd.DataFrame(array, dtype=array.dtype, copy=False)
+
+
+def frame_to_fill(imputer: Method, X: Any) -> pd.DataFrame:
+    """`X` with the fitted labels. A frame that needs no new labels is returned itself."""
+    if not hasattr(imputer, "fitted_"):
+        raise NotFittedError(f"This {type(imputer).__name__} is not fitted. Call fit first.")
+    if not isinstance(X, pd.DataFrame):
+        array = _as_array(imputer, X)
+        labels = _labels_for(imputer, array.shape[1])
+        return pd.DataFrame(array, columns=labels, dtype=array.dtype, copy=False)
+    labels = imputer.fitted_.input_labels
+    fitted_by_position = labels == list(range(X.shape[1]))
+    if fitted_by_position and labels and X.columns.inferred_type == "string":
+        return X.set_axis(labels, axis=1)
+    return X
+
+
+def _as_array(imputer: Method, X: Any) -> Array:
+    mixed = isinstance(X, np.ndarray) and X.dtype.kind in "OU"
+    dtype = object if mixed else [np.float64, np.float32]
+    array: Array = check_array(X, dtype=dtype, ensure_all_finite=False, estimator=imputer)
+    return array
+
+
+def _labels_for(imputer: Method, width: int) -> list[Hashable]:
+    """The labels of an array's columns. As a frame may, it may lack the target."""
+    labels = imputer.fitted_.input_labels
+    if width == len(labels):
+        return labels
+    targets = [column.label for column in imputer.fitted_.encoder.targets]
+    if width != len(labels) - len(targets):
+        raise FillError(
+            f"X has {width} features, but {type(imputer).__name__} is expecting "
+            f"{len(labels)} features as input."
+        )
+    return [label for label in labels if label not in targets]
+
+
+def restore_absent_targets(imputer: Method, given: pd.DataFrame, result: pd.DataFrame) -> None:
+    """Under `set_output` the output has every fitted column, so add absent targets as empty."""
+    if given.shape[1] == len(imputer.fitted_.input_labels):
+        return
+    chosen = vars(imputer).get("_sklearn_output_config", {})
+    if chosen.get("transform", get_config()["transform_output"]) == "default":
+        return
+    for position, (label, column) in enumerate(imputer.fitted_.encoder.columns.items()):
+        if label not in result.columns:
+            dtype = column.dtype if holds_gaps(column.dtype) else float
+            result.insert(position, label, blank_array(dtype, len(result)))

@@ -1,0 +1,1 @@
+"""How an imputer is pickled, so that any later pdfill can load it."""

@@ -1,1 +1,0 @@
-"""Between frames and arrays: column kinds, gaps that stay, encoding, and writing fills back."""
