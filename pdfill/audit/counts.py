@@ -1,42 +1,22 @@
 """What one fill did, as counts that add up over the partitions of a table."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
-from typing import Self
 
-import numpy as np
-
-from ..arrays import Array
 from ..reasons import Reason
-from .provenance import SOURCE_NAMES, Source
 
 
-@dataclass(frozen=True)
+@dataclass
 class ColumnCounts:
     """What became of one column's gaps."""
 
     label: Hashable
     kind: str
-    filled: int
-    fallback: int
-    left: int
-    reasons: tuple[Reason, ...]  # why gaps were not filled; without gaps, why it was ignored
-    error: float | None  # on hidden cells, if the method measures it
-
-    @classmethod
-    def of(
-        cls,
-        label: Hashable,
-        kind: str,
-        sources: Array,
-        reasons: Iterable[Reason],
-        error: float | None,
-    ) -> Self:
-        """From the source of each gap."""
-        n_by_source = np.bincount(sources, minlength=len(SOURCE_NAMES)).tolist()
-        fallback, left = n_by_source[Source.FALLBACK], n_by_source[Source.LEFT]
-        filled = len(sources) - fallback - left
-        return cls(label, kind, filled, fallback, left, tuple(reasons), error)
+    filled: int = 0
+    fallback: int = 0
+    left: int = 0
+    reasons: tuple[Reason, ...] = ()  # why gaps were not filled; without gaps, why it was ignored
+    error: float | None = None  # on hidden cells, if the method measures it
 
     @property
     def missing(self) -> int:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..arrays import Array
 from ..audit.counts import ColumnCounts, FillCounts
-from ..audit.provenance import FilledGaps
+from ..audit.provenance import FilledGaps, Source
 from ..columns.survey import learn_encoder
 from ..model import Mode
 from ..reasons import Reason, SkipReason
@@ -101,14 +101,21 @@ def _count(
 ) -> FillCounts:
     encoder, errors, columns = fitted.encoder, fitted.reports[mode].errors, []
     for label in given.data:
-        column, sources = encoder.column(label), np.empty(0, np.int8)
-        reasons = [Reason(column.ignored_as)] if column.ignored_as else []
+        column = encoder.column(label)
+        counts = ColumnCounts(
+            label, column.kind, error=errors.get(encoder.positions.get(label, -1))
+        )
         if label in selection:
-            sources, reasons = decisions[label].source, list(selection[label].totals.skipped)
+            source = decisions[label].source
+            counts.fallback = int(np.count_nonzero(source == Source.FALLBACK))
+            counts.left = int(np.count_nonzero(source == Source.LEFT))
+            counts.filled = len(source) - counts.fallback - counts.left
+            counts.reasons = tuple(selection[label].totals.skipped)
             if decisions[label].n_unanswered:
-                reasons.append(Reason(SkipReason.NO_ANSWER))
-        error = errors.get(encoder.positions.get(label, -1))
-        columns.append(ColumnCounts.of(label, column.kind, sources, reasons, error))
+                counts.reasons += (Reason(SkipReason.NO_ANSWER),)
+        elif column.ignored_as:
+            counts.reasons = (Reason(column.ignored_as),)
+        columns.append(counts)
     return FillCounts(len(given.frame), columns)
 
 
