@@ -168,10 +168,11 @@ def _offer_donor(
     demand: Demand,
     block: int,
     lane: int,
+    row: int,
     distance: np.float32,
 ) -> tuple[bool, bool]:
     """Offer a donor to each shortlist. Returns whether one took it, and whether a limit moved."""
-    row, limits = index.rows[block * WIDTH + lane], space.limits
+    limits = space.limits
     taken, moved = False, False
     for i in range(_n_shortlists(policy, demand)):
         if distance > limits[i] or distance == INF:
@@ -229,10 +230,10 @@ def _scan_block(
                 continue
             if must_offer and not _offers_any(index, block, lane, demand.gaps):
                 continue
-            distance = space.query.distances[lane]
+            row, distance = index.rows[position], space.query.distances[lane]
             if index.exact and distance < INF:
                 distance = _exact_distance(index, metric, space, demand, position)
-            taken, moved = _offer_donor(index, policy, space, demand, block, lane, distance)
+            taken, moved = _offer_donor(index, policy, space, demand, block, lane, row, distance)
             limits_moved |= moved
             if taken and len(space.met) > 0:
                 space.met[n_met], space.met_distances[n_met] = position, distance
