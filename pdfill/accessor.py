@@ -32,8 +32,7 @@ if TYPE_CHECKING:
 class FillAccessor:
     """Fill missing values, and see what was filled. Get it as ``df.fill`` or ``pdfill.fill(df)``.
 
-    Each method that fills returns a new frame, which carries an `audit`. `auto` is the most
-    accurate; `compare` measures them all on this frame.
+    `auto` is the most accurate method; `compare` measures them all on this frame.
 
     Parameters
     ----------
@@ -83,6 +82,11 @@ class FillAccessor:
         fallback, search, random_state, n_jobs, progress
             See ``pdfill.AutoImputer``, which explains every parameter in full.
 
+        Returns
+        -------
+        DataFrame
+            A filled copy, with an audit.
+
         Examples
         --------
         >>> df = pd.DataFrame({"x": np.linspace(0, 5, 51), "y": np.linspace(0, 10, 51)})
@@ -125,6 +129,11 @@ class FillAccessor:
             Gaps to keep, kinds to use over the inferred ones, and a pandera schema to meet.
         fallback, search, random_state, n_jobs, progress
             See ``pdfill.CoveringImputer``, which explains every parameter in full.
+
+        Returns
+        -------
+        DataFrame
+            A filled copy, with an audit.
 
         Examples
         --------
@@ -174,6 +183,11 @@ class FillAccessor:
         fallback, search, random_state, n_jobs, progress
             See ``pdfill.RoughSetImputer``, which explains every parameter in full.
 
+        Returns
+        -------
+        DataFrame
+            A filled copy, with an audit.
+
         Examples
         --------
         >>> df = pd.DataFrame({"kg": [4.5, None, 30.5], "pet": ["cat", "cat", "dog"]})
@@ -217,6 +231,11 @@ class FillAccessor:
             Gaps to keep, kinds to use over the inferred ones, and a pandera schema to meet.
         fallback, search, random_state, n_jobs, progress
             See ``pdfill.GreyImputer``, which explains every parameter in full.
+
+        Returns
+        -------
+        DataFrame
+            A filled copy, with an audit.
 
         Examples
         --------
@@ -263,6 +282,11 @@ class FillAccessor:
         fallback, search, random_state, n_jobs, progress
             See ``pdfill.KMeansMaxDistImputer``, which explains every parameter in full.
 
+        Returns
+        -------
+        DataFrame
+            A filled copy, with an audit.
+
         Examples
         --------
         >>> df = pd.DataFrame({"cm": [150.5, 152.5, 190.5], "kg": [50.5, None, 90.5]})
@@ -305,6 +329,11 @@ class FillAccessor:
         fallback, search, random_state, n_jobs, progress
             See ``pdfill.DcorOrderImputer``, which explains every parameter in full.
 
+        Returns
+        -------
+        DataFrame
+            A filled copy, with an audit.
+
         Examples
         --------
         >>> df = pd.DataFrame({"cm": [150.5, 152.5, 190.5], "kg": [50.5, None, 90.5]})
@@ -346,6 +375,11 @@ class FillAccessor:
         fallback, search, random_state, n_jobs, progress
             See ``pdfill.KNNImputer``, which explains every parameter in full.
 
+        Returns
+        -------
+        DataFrame
+            A filled copy, with an audit.
+
         Examples
         --------
         >>> df = pd.DataFrame({"cm": [150.5, 152.5, 190.5], "kg": [50.5, None, 90.5]})
@@ -384,6 +418,11 @@ class FillAccessor:
         fallback, search, random_state, n_jobs, progress
             See ``pdfill.SimpleImputer``, which explains every parameter in full.
 
+        Returns
+        -------
+        DataFrame
+            A filled copy, with an audit.
+
         Examples
         --------
         >>> pd.DataFrame({"kg": [60.5, None, 70.5], "eyes": ["blue", "blue", None]}).fill.simple()
@@ -405,6 +444,11 @@ class FillAccessor:
             It is not changed, so an unfitted one stays unfitted.
         use_target : bool, default False
             Whether a fitted imputer reads the target column.
+
+        Returns
+        -------
+        DataFrame
+            A filled copy, with an audit.
 
         Examples
         --------
@@ -473,7 +517,16 @@ class FillAccessor:
         return compare(self._frame, **arguments)
 
     def audit(self) -> "Audit":
-        """What the fills that made this frame did. Raises AuditError if it carries no record.
+        """What the fills that made this frame did.
+
+        Returns
+        -------
+        Audit
+
+        Raises
+        ------
+        AuditError
+            If the frame carries no record of a fill.
 
         Examples
         --------
@@ -491,8 +544,19 @@ class FillAccessor:
     def highlight(self, *, max_rows: int | None = 100) -> "Styler":
         """This frame as a Styler, with each former gap coloured by its source.
 
-        Of a frame with more than `max_rows` rows, it shows the first that had gaps.
-        Like ``audit().mask``, it raises AuditError once rows or fills have moved.
+        Parameters
+        ----------
+        max_rows : int or None, default 100
+            Of a frame with more rows, it shows the first that had gaps.
+
+        Returns
+        -------
+        Styler
+
+        Raises
+        ------
+        AuditError
+            Once rows or fills have moved, as ``audit().mask`` does.
 
         Examples
         --------
@@ -514,7 +578,14 @@ class FillAccessor:
     ) -> "Profile":
         """The gaps that this frame has now, and what a fill would leave or ignore.
 
-        `target`, `subset`, `ignore` and `kinds` are as for a fill; the notes go by them.
+        Parameters
+        ----------
+        target, subset, ignore, kinds : optional
+            As for a fill. The notes go by them.
+
+        Returns
+        -------
+        Profile
 
         Examples
         --------
@@ -530,7 +601,10 @@ class FillAccessor:
     def schema(self) -> "DataFrameSchema":
         """A pandera schema of this frame: its dtypes, observed ranges and levels.
 
-        Only the columns whose gaps a fill would leave are nullable.
+        Returns
+        -------
+        DataFrameSchema
+            Only the columns whose gaps a fill would leave are nullable.
 
         Examples
         --------

@@ -38,7 +38,15 @@ class Imputer(engine.Method, sklearn_io.Transformer):
     progress: bool | None = None
 
     def fit(self, X: Any, y: object = None) -> Self:
-        """Learn from the frame or array `X` to fill any column of new rows. `y` is never read."""
+        """Learn to fill any column of new rows, and return this imputer.
+
+        Parameters
+        ----------
+        X : DataFrame or array of shape (n_samples, n_features)
+            The rows to learn from, with their gaps and any target column.
+        y : None
+            Never read.
+        """
         self._keep(engine.fit(FillSpec.of(self), sklearn_io.frame_to_fit(self, X)))
         return self
 
@@ -47,7 +55,7 @@ class Imputer(engine.Method, sklearn_io.Transformer):
     @overload
     def fit_transform(self, X: pd.DataFrame, y: object = None) -> pd.DataFrame: ...
     def fit_transform(self, X: Any, y: object = None) -> Any:
-        """Learn from `X`, and fill it as ``df.fill`` does. A frame gives a frame."""
+        """`fit`, and return `X` filled as ``df.fill`` fills it. A frame gives a frame."""
         fitted, result = engine.fit_transform(FillSpec.of(self), sklearn_io.frame_to_fit(self, X))
         self._keep(fitted)
         return result if isinstance(X, pd.DataFrame) else result.to_numpy(copy=True)
@@ -59,8 +67,17 @@ class Imputer(engine.Method, sklearn_io.Transformer):
     def transform(self, X: Any, *, use_target: bool = False) -> Any:
         """Fill each row of `X` from the fitted table alone.
 
-        The target column may be absent, and is read only with ``use_target=True``.
-        A frame gives a frame, unless it has named columns and the fit was on an array.
+        Parameters
+        ----------
+        X : DataFrame or array of shape (n_samples, n_features)
+            The rows to fill. The target column may be absent.
+        use_target : bool, default False
+            Whether to read the target column.
+
+        Returns
+        -------
+        DataFrame or array
+            A frame for a frame, unless it has named columns and the fit was on an array.
         """
         frame = sklearn_io.frame_to_fill(self, X)
         result = engine.transform(self.fitted_, FillOptions.of(self), frame, use_target=use_target)

@@ -9,7 +9,6 @@ import pandas as pd
 from ..arrays import objects
 from ..columns.reading import read_frame
 from ..columns.roles import labels_of, make_roles
-from ..public import public
 from . import plots, render, views
 from .cells import label_index
 from .notes import Description, describe
@@ -21,7 +20,6 @@ if TYPE_CHECKING:
 MAX_PATTERNS = 1000
 
 
-@public
 class Profile:
     """A frame's gaps, and what a fill would make of its columns. Get it with ``df.fill.profile()``.
 

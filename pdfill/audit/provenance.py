@@ -4,6 +4,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any, Final, Self
 
+import numpy as np
 import pandas as pd
 
 from ..arrays import Array
@@ -22,6 +23,16 @@ class Source:
 
 
 SOURCE_NAMES = ("method", "prefill", "fallback", "left", "rule")
+
+
+def is_from_model(source: Array) -> Array:
+    """Whether a value came from the method or from its pre-fill."""
+    return np.asarray(source <= Source.PREFILL)
+
+
+def is_guess(source: Array) -> Array:
+    """Whether a value was written, and is not one that a rule deduced."""
+    return np.asarray(source <= Source.FALLBACK)
 
 
 @dataclass

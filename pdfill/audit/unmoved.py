@@ -51,7 +51,7 @@ def _same(now: Any, then: Any) -> bool:
 
 def _hashes(array: Any) -> Array:
     series = _series(array)
-    if series.dtype.kind not in "biufmM":  # lists and the like have no hash of their own
+    if series.dtype.kind not in "biufmM" or series.dtype == np.longdouble:  # pandas cannot hash it
         series = series.astype(object).astype(str)
     return np.asarray(pd.util.hash_pandas_object(series, index=False))
 

@@ -230,9 +230,8 @@ class TimeCodec(OffsetCodec):
         if self.family == "period":
             index = pd.PeriodIndex.from_ordinals(ticks, freq=self.index_dtype.freq)
         else:
-            index = pd.Index(
-                ticks.view(f"{'m' if self.family == 'timedelta' else 'M'}8[{self.unit}]")
-            )
+            numpy_type = "timedelta64" if self.family == "timedelta" else "datetime64"
+            index = pd.Index(ticks.view(f"{numpy_type}[{self.unit}]"))
         if self.zone and self.day:
             earlier = np.ones(len(index), bool)
             index = index.tz_localize(self.zone, ambiguous=earlier, nonexistent="shift_forward")
@@ -301,8 +300,8 @@ class LevelCodec(Codec):
         self, data: ColumnData, codes: Array, distinct: list[Any], order: list[Any] | None
     ) -> None:
         self.dtype, self.ordered = data.dtype, order is not None
-        self.text = all(isinstance(level, str) for level in distinct)
-        self.takes_text = data.family == "text" or any(isinstance(v, str) for v in distinct)
+        self.only_text = all(isinstance(level, str) for level in distinct)
+        self.accepts_text = data.family == "text" or any(isinstance(v, str) for v in distinct)
         if order is None:
             order = [distinct[i] for i in _commonest_first(codes, len(distinct))]
         self.levels = [level for level in order if not is_placeholder(level)]
@@ -311,13 +310,15 @@ class LevelCodec(Codec):
         self.typed_levels = reading.as_dtype(objects(self.levels), self.dtype)
 
     def encode(self, data: ColumnData) -> Array:
-        if self.text and data.family not in CATEGORICAL:
+        if self.only_text and data.family not in CATEGORICAL:
             raise Mismatch
         if data.family is None and pd.api.types.infer_dtype(data.present) != "interval":
             raise Mismatch
         codes, values = factorize(data)
         distinct = values.tolist()
-        if not self.takes_text and any(type(v) is str and not is_placeholder(v) for v in distinct):
+        if not self.accepts_text and any(
+            type(v) is str and not is_placeholder(v) for v in distinct
+        ):
             raise Mismatch
         return self.recode(codes, distinct)
 

@@ -96,12 +96,8 @@ def _learn_levels(
             "'nominal' or 'ordinal', or convert it first with pd.to_numeric."
         )
     codes, values = factorize(data)
-    if (
-        data.family == "text"
-        and kind is None
-        and constraints.kind is None
-        and not constraints.listed
-    ):
+    is_declared = kind or constraints.kind or constraints.listed
+    if data.family == "text" and not is_declared:
         sample = values[: text.MAX_VALUES_READ].tolist()
         if note := _heading_note(codes, sample) or text.numbers_as_text_note(sample):
             column.ignored_as, column.parse_warning = SkipReason.NUMBERS_AS_TEXT, note
@@ -167,12 +163,8 @@ def _learn_quantity(
             f"kinds makes column {column.label!r} integer, but it holds fractions. "
             "Choose 'numeric', or round it first."
         )
-    if (
-        kind is None
-        and codec.whole
-        and not is_target
-        and _is_row_counter(codec, encoded, positions)
-    ):
+    may_be_counter = kind is None and codec.whole and not is_target
+    if may_be_counter and _is_row_counter(codec, encoded, positions):
         column.ignored_as = SkipReason.ROW_COUNTER
         return None
     if kind is None and constraints.kind in ("nominal", "ordinal"):
@@ -206,7 +198,7 @@ def surely_usable(data: ColumnData) -> bool:
         return False
     if data.family not in NUMBERS:
         return True
-    starts = np.asarray(data.array[rows], np.float64) - rows
+    starts = np.asarray(data.array[rows], np.float64) - rows  # all 0, or all 1, in a row counter
     return bool(np.isfinite(starts).any() and not (starts[0] in (0, 1) and np.ptp(starts) == 0))
 
 

@@ -61,8 +61,8 @@ def _unsplit_note(label: Hashable, data: ColumnData, *, alone: bool) -> str | No
         return "is a line above the file's header. Read the file with skiprows=1"
     if not alone:
         return None
+    first_cell = str(data.array[0]) if data.family == "text" and len(data.array) else ""
     for mark in ";\t|":
-        split_row = data.family == "text" and mark in str(data.array[0])
-        if label.count(mark) + split_row > 1 and mark in label:
+        if label.count(mark) > 1 or (mark in label and mark in first_cell):
             return f"looks like a whole file in one column. Read the file with sep={mark!r}"
     return None

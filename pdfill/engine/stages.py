@@ -1,4 +1,4 @@
-"""The stages from selected gaps to a valid frame: predict, decide, repair, write and validate."""
+"""The stages from selected gaps to a frame: predict, decide, repair, decode, write, validate."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..arrays import Array
 from ..audit.counts import FillCounts
-from ..audit.provenance import FilledGaps, Source
+from ..audit.provenance import FilledGaps, Source, is_from_model, is_guess
 from ..choices import Fallback
 from ..columns.encoder import TableEncoder
 from ..columns.writing import plain_copy, same_dtype, write_across_dtypes, write_fills
@@ -104,7 +104,7 @@ def decide(
         if np.isnan(found.value).any():  # the model abstained, or was not asked
             _apply_deductions(decision, gaps, rows.values[column])
             _apply_fallback(decision, gaps, label, fitted.table.mean_or_mode[column], fallback)
-        has_no_donor = source > Source.PREFILL
+        has_no_donor = ~is_from_model(source)
         found.n_donors[has_no_donor], found.donor[has_no_donor] = 0, -1
     return decisions
 
@@ -139,7 +139,7 @@ def repair(
     fills, guesses = {}, []
     for label, decision in decisions.items():
         if selection[label].totals.n_wanted:
-            found, guessed = decision.predictions, decision.source < Source.LEFT
+            found, guessed = decision.predictions, is_guess(decision.source)
             fill = ColumnFills(
                 selection[label].rows[guessed], found.value[guessed], found.distributions
             )

@@ -194,16 +194,16 @@ def vote_covers(
     balls: Balls, values: Array, n_levels: Array, owners: Array, cells: Cells, prefills: Array
 ) -> Predictions:
     """Each cell's vote over the coverings. A cover with no value for it gives its pre-fill."""
-    votes, aggregation = Predictions.of(prefills.copy()), aggregations_for(n_levels)
+    found, aggregation = Predictions.of(prefills.copy()), aggregations_for(n_levels)
     order = np.argsort(cells.column.astype(np.int16), kind="stable")  # a column stays in the cache
     coverings = np.arange(len(owners), dtype=np.int32)
 
     def task(start: int, stop: int) -> None:
         _vote_covers(
             balls, values, aggregation, owners, cells, order[start:stop], UNRANKED,
-            new_tally(n_levels), coverings, np.empty(len(owners)), votes.value, votes.n_donors,
+            new_tally(n_levels), coverings, np.empty(len(owners)), found.value, found.n_donors,
         )  # fmt: skip
 
     in_chunks("voting", task, len(order), 100 * len(owners))
-    votes.prefilled = votes.n_donors == 0
-    return votes
+    found.prefilled = found.n_donors == 0
+    return found

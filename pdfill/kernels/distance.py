@@ -33,10 +33,10 @@ class Query(NamedTuple):
     """One row, reduced to the columns that count, and the space to measure it in."""
 
     columns: Array
-    raw: Array
-    unit: Array
+    raw: Array  # their values
+    unit: Array  # the same on unit scale, in float32
     weights: Array
-    distances: Array
+    distances: Array  # to the donors of one block
 
 
 def new_query(metric: Metric) -> Query:
@@ -73,9 +73,8 @@ def load_query(query: Query, metric: Metric, values: Array, row: Integer, profil
         if weight > 0 and not np.isnan(value):
             query.columns[size] = column
             query.raw[size] = value
-            query.unit[size] = min(
-                max(to_unit(metric, column, value), -MAX_DIFFERENCE), MAX_DIFFERENCE
-            )
+            unit = to_unit(metric, column, value)
+            query.unit[size] = min(max(unit, -MAX_DIFFERENCE), MAX_DIFFERENCE)
             query.weights[size] = weight
             size += 1
     return size
@@ -114,14 +113,14 @@ def measure_block(
                 shared[lane] += ONE if point == point else ZERO
         elif grey_offset > 0:
             for lane in range(WIDTH):
-                gap = abs(points[lane] - value)
-                distances[lane] += gap / (gap + grey_offset32) if gap == gap else missing
-                shared[lane] += ONE if gap == gap else ZERO
+                delta = abs(points[lane] - value)
+                distances[lane] += delta / (delta + grey_offset32) if delta == delta else missing
+                shared[lane] += ONE if delta == delta else ZERO
         else:
             for lane in range(WIDTH):
-                gap = points[lane] - value
-                distances[lane] += weight * gap * gap if gap == gap else missing
-                shared[lane] += ONE if gap == gap else ZERO
+                delta = points[lane] - value
+                distances[lane] += weight * delta * delta if delta == delta else missing
+                shared[lane] += ONE if delta == delta else ZERO
     if metric.missing == PARTIAL:
         for lane in range(WIDTH):
             distances[lane] /= shared[lane]
@@ -142,8 +141,12 @@ def measure_exactly(
         if np.isnan(value):
             total += max(metric.missing, 0.0)
         else:
-            gap = min(difference(metric, column, value, query.raw[i]), MAX_DIFFERENCE)
-            total += gap / (gap + grey_offset) if grey_offset > 0 else query.weights[i] * gap * gap
+            delta = min(difference(metric, column, value, query.raw[i]), MAX_DIFFERENCE)
+            total += (
+                delta / (delta + grey_offset)
+                if grey_offset > 0
+                else query.weights[i] * delta * delta
+            )
             shared += 1
     return total / shared if metric.missing == PARTIAL else total
 

@@ -7,9 +7,9 @@ from ..predictions import Predictions
 from .distance import WIDTH, Metric
 from .groups import group_ranges
 from .index import build_index
+from .ordering import order_by_similarity
 from .queries import QueryBatch, Results, answer
 from .search import DonorPolicy, new_workspace
-from .tree import order_by_similarity
 from .vote import aggregations_for, new_tally
 from .work import in_chunks
 
@@ -170,11 +170,10 @@ class Donors:
     ) -> Results:
         """Run the queries in `order`, and list the first `keep` donors of each gap."""
         size = len(queries.columns)
-        votes = Predictions.unanswered(size)
         results = Results(
-            votes.value,
-            votes.n_donors,
-            votes.donor,
+            np.full(size, np.nan),
+            np.zeros(size, np.int32),
+            np.full(size, -1, np.int32),
             np.full((size, keep), -1, np.int32),
             np.full((size, keep), np.inf, np.float32),
         )

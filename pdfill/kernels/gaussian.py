@@ -47,7 +47,11 @@ def _condition(
     offset: Array,
     factor: Array,
 ) -> float:
-    """Set `offset` to the completed row less the mean; if `scored`, return its log density."""
+    """Set `offset` to the completed row less the mean; if `scored`, return its log density.
+
+    `factor` receives the Cholesky factor of the precision among the gaps. Its last row is work
+    space for solving by it, forward and then back.
+    """
     size, n_gaps, solved = len(row), len(gaps), factor[-1]
     for i in range(size):
         offset[i] = row[i] - mean[i] if row[i] == row[i] else 0.0
@@ -64,7 +68,7 @@ def _condition(
         solved[a] = -(_dot(line, offset, size) + _dot(factor[a], solved, a)) * factor[a, a]
         distance -= solved[a] * solved[a]
         determinant *= pivot
-        if a % 16 == 15:
+        if a % 16 == 15:  # a logarithm is slow, but a longer product could overflow
             determinant, log_determinant = 1.0, log_determinant + np.log(determinant)
     for a in range(n_gaps - 1, -1, -1):
         value = offset[gaps[a]] = solved[a] * factor[a, a]
@@ -97,6 +101,7 @@ def _expect(
     shares: Array,
     completed: Array,
 ) -> None:
+    """EM's E-step. It writes `completed`, and adds to `sums` unless those are empty."""
     size, n_components, learning = rows.shape[1], len(shares), len(sums.weights) > 0
     for i in range(len(rows)):
         row, n_gaps = rows[i], 0

@@ -7,7 +7,8 @@ import numpy as np
 from ..arrays import Array, sort_by_group
 from .distance import WIDTH, Metric, to_unit
 from .jit import kernel
-from .tree import Tree, build_tree, no_tree, order_by_similarity
+from .ordering import order_by_similarity
+from .search_tree import Tree, build_tree, no_tree
 from .work import in_chunks
 
 
@@ -72,10 +73,11 @@ def build_index(
         rows = rows[order_by_similarity(features, metric, rows, nodes)]
 
     # Groups with a tree come first and take whole blocks. The rest share blocks.
-    room = np.where(large, -(-sizes // WIDTH) * WIDTH, sizes)
-    starts = np.where(large, np.cumsum(room * large), room @ large + np.cumsum(room * ~large))
-    starts -= room
-    n_blocks = -(-int(room.sum()) // WIDTH)
+    room = np.where(large, (sizes + WIDTH - 1) // WIDTH * WIDTH, sizes)
+    layout = np.argsort(~large, kind="stable")
+    starts = np.empty_like(room)
+    starts[layout] = np.cumsum(room[layout]) - room[layout]
+    n_blocks = (int(room.sum()) + WIDTH - 1) // WIDTH
     positions = np.arange(len(rows)) + np.repeat(starts - bounds[:-1], sizes)
     row_at, group_at = np.full(n_blocks * WIDTH, -1, np.int32), np.zeros(n_blocks * WIDTH, np.int32)
     row_at[positions], group_at[positions] = rows, np.repeat(np.arange(n_groups), sizes)
@@ -102,5 +104,5 @@ def build_index(
     if not large.any():
         return index
     first = starts // WIDTH
-    last = first + large * (room // WIDTH)
+    last = first + np.where(large, room // WIDTH, 0)
     return index._replace(tree=build_tree(index.points, index.offers, metric, first, last))

@@ -47,8 +47,8 @@ def _grey_offset(query: Query, size: int, metric: Metric, ranges: Array) -> floa
         column = query.columns[i]
         for end in range(2):
             if not np.isnan(ranges[end, column]):
-                gap = difference(metric, column, query.raw[i], ranges[end, column])
-                largest = max(largest, gap)
+                delta = difference(metric, column, query.raw[i], ranges[end, column])
+                largest = max(largest, delta)
     return metric.resolution * (min(largest, MAX_DIFFERENCE) if largest > 0 else 1.0)
 
 

@@ -20,7 +20,7 @@ def distinct_keys(queries: Array) -> tuple[Array, Array]:
 
 def presence_bits(features: Array, rows: Array) -> Array:
     """`[word, column]`: one bit per donor, set where it has the column."""
-    present = np.zeros((len(features), -(-len(rows) // 64) * 64), bool)
+    present = np.zeros((len(features), (len(rows) + 63) // 64 * 64), bool)
     for column, values in enumerate(features):
         present[column, : len(rows)] = ~np.isnan(values[rows])
     return np.ascontiguousarray(np.packbits(present, axis=1).view(np.uint64).T)

@@ -21,7 +21,7 @@ from .distance import (
 )
 from .index import Index
 from .jit import INF, Integer, helper, inlined
-from .tree import BRANCHES_RANKED, clear, insert, rank_blocks
+from .search_tree import BRANCHES_RANKED, clear, insert, rank_blocks
 
 # The choices of a DonorPolicy.
 EACH_GAP = 0  # every gap takes the nearest donors that have it

@@ -24,9 +24,10 @@ from ..engine import (
 )
 from ..engine.selection import refuse_unmeetable_schema
 from . import leave as leaves
-from . import shapes, warning
+from . import warning
 from .audit import FilledFrame
 from .learn import fit_on_sample
+from .meta import check_meta, check_partition, conform, output_meta
 
 _GRAPH_LIMIT = "distributed.admin.large-graph-warning-threshold"
 
@@ -57,7 +58,7 @@ def fit_and_fill(imputer: Method, frame: dd.DataFrame, max_donors: int) -> dd.Da
         use_target=True,
         absent=[],
         input_meta=frame._meta,
-        output_meta=shapes.output_meta(empty, fitted.encoder, fitted_here=True),
+        output_meta=output_meta(empty, fitted.encoder, fitted_here=True),
         warns=False,
     )
     return _map_filler(filler, frame, masks)
@@ -71,7 +72,7 @@ def fill_using(
         return fit_and_fill(imputer, frame, max_donors)
     fitted, options = imputer.fitted_, FillOptions.of(imputer)
     absent = absent_targets(fitted, frame._meta, use_target=use_target, by_label=True)
-    empty = shapes.check_meta(frame._meta, options.schema, absent)
+    empty = check_meta(frame._meta, options.schema, absent)
     leave, masks = leaves.split(options.leave, frame, new_rows=True)
     filler = Filler(
         fitted,
@@ -79,7 +80,7 @@ def fill_using(
         use_target=use_target,
         absent=absent,
         input_meta=frame._meta,
-        output_meta=shapes.output_meta(empty, fitted.encoder, fitted_here=False),
+        output_meta=output_meta(empty, fitted.encoder, fitted_here=False),
         warns=True,
     )
     return _map_filler(filler, frame, masks)
@@ -98,13 +99,13 @@ def fill_partition(
 ) -> tuple[pd.DataFrame, FillCounts]:
     """The task that fills one partition. `masks` are its parts of the Dask masks in `leave`."""
     schema, meta = filler.options.schema, filler.output_meta
-    given = shapes.check_partition(partition, filler.input_meta, meta, schema, filler.absent)
+    given = check_partition(partition, filler.input_meta, meta, schema, filler.absent)
     leave = leaves.joined(filler.options.leave, masks) if len(partition) else None
     options = replace(filler.options, leave=leave, n_jobs=1, progress=False)
     with options.execution(filler.fitted.step["method"]):
         result = fill_new_rows(filler.fitted, options, given, use_target=filler.use_target)
     filled = result.frame if len(partition) else meta.copy()
-    shapes.conform(filled, meta)
+    conform(filled, meta)
     if filler.warns:
         warning.warn_of_partition(filler.token, filler.fitted.encoder, result)
     return filled, result.counts

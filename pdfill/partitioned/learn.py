@@ -18,8 +18,8 @@ from ..engine import CheckedInput, FillSpec, FittedFill, fit_encoded
 from ..engine.selection import GapTotals
 from ..errors import check_count
 from . import leave as leaves
+from .meta import check_meta, check_partition
 from .sample import ROWS_PER_CLASS, ROWS_PER_COLUMN, ROWS_PER_LEVEL, Sample, Sampler, ranks_within
-from .shapes import check_meta, check_partition
 
 MAX_DONORS = 50_000
 MIN_SAMPLE_ROWS = 10_000  # that kinds and staying gaps are judged by, however few the donors

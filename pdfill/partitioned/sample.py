@@ -128,8 +128,9 @@ class Sampler:
 
         # Numbers need only show whether they are too many to be codes.
         most = MAX_LEVELS if data.family in CATEGORICAL else MAX_CODES + 1
-        most = self.size if is_target else most
-        if not is_target and codes(rows[: 2 * most]).max(initial=0) >= most:
+        if is_target:
+            most = self.size
+        elif codes(rows[: 2 * most]).max(initial=0) >= most:
             return rows[: 2 * most]
         found = codes(rows)
         quota = ROWS_PER_LEVEL

@@ -242,3 +242,9 @@ def test_a_pickled_audit_of_moved_rows_still_refuses(out):
     twin = pickle.loads(pickle.dumps(out.sort_values("x").fill.audit()))
     assert twin.summary["filled"].sum() == 3
     assert_refused(twin)
+
+
+def test_a_chain_of_fills_on_long_doubles_keeps_its_cells():
+    df = pd.DataFrame({"x": np.array([1.5, np.nan, 3.5], np.longdouble), "y": [1.5, 2.5, np.nan]})
+    audit = df.fill.simple(subset="y").fill.simple().fill.audit()
+    assert audit.cells["value"].tolist() == [2.5, 2.0]

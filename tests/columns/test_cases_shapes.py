@@ -180,3 +180,9 @@ def test_one_gap_in_a_long_table(method):
     result = getattr(frame.fill, method)()
     assert result.fill.audit().summary["filled"].tolist() == [0, 1, 0]
     pd.testing.assert_frame_equal(result.drop(123_456), frame.drop(123_456), check_exact=True)
+
+
+def test_one_column_of_text_with_no_rows():
+    frame = pd.DataFrame({"a;b": pd.array([], "string")})
+    assert frame.fill.profile().n_rows == 0
+    pd.testing.assert_frame_equal(frame.fill.knn(), frame)

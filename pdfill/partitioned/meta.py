@@ -1,4 +1,4 @@
-"""The columns and dtypes of the result, settled before any partition is filled."""
+"""Keeps partitions to Dask's meta: the columns and dtypes that it takes on trust."""
 
 from collections.abc import Hashable, Sequence
 from typing import Any
@@ -76,14 +76,17 @@ def output_meta(given: CheckedInput, encoder: TableEncoder, *, fitted_here: bool
 
 
 def _for_objects(own: Any, column: Column) -> Any:
-    """The frame's own dtype if it can take the fills, since Dask cannot write objects to files."""
+    """The output's dtype for a column that was fitted as objects.
+
+    It is the frame's `own` if that can take the fills, since Dask cannot write objects to files.
+    """
     if pd.api.types.is_object_dtype(own):
         return own
     if column.family in ("int", "float") and own.kind in "iuf":
         return own if column.family == "int" else _for_both(own, np.dtype(float))
     if isinstance(own, pd.CategoricalDtype):
         return _UNKNOWN
-    is_mixed = column.family == "text" and not getattr(column.codec, "text", False)
+    is_mixed = column.family == "text" and not getattr(column.codec, "only_text", False)
     if is_mixed or read(pd.Series([], dtype=own)).family != column.family:
         return column.dtype
     return own if holds_gaps(own) else pd.BooleanDtype()
