@@ -182,7 +182,7 @@ def test_one_gap_in_a_long_table(method):
     pd.testing.assert_frame_equal(result.drop(123_456), frame.drop(123_456), check_exact=True)
 
 
-def test_one_column_of_text_with_no_rows():
+def test_one_column_of_text_with_no_rows(method):
     frame = pd.DataFrame({"a;b": pd.array([], "string")})
     assert frame.fill.profile().n_rows == 0
-    pd.testing.assert_frame_equal(frame.fill.knn(), frame)
+    pd.testing.assert_frame_equal(getattr(frame.fill, method)(), frame)
