@@ -7,6 +7,8 @@ enough again in float64; approximate search visits only the blocks that the tree
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba import types
+from numba.extending import intrinsic
 
 from ..arrays import Array
 from .distance import (
@@ -28,7 +30,7 @@ EACH_GAP = 0  # every gap takes the nearest donors that have it
 ANY_GAP = 1  # the row takes the nearest donors that have at least one of its gaps
 BEFORE_RIVAL = 2  # the row takes donors nearer than any of another class
 
-RUN = 32  # distances tested against the limit at a time
+RUN = 32  # distances tested against the limit at a time: the bits of a uint32
 LAST_ROW = np.int32(2**31 - 1)
 
 
@@ -57,7 +59,6 @@ class Workspace(NamedTuple):
     met_distances: Array
     found: Array  # one gap's donors
     found_distances: Array
-    lanes: Array  # the donors of one run that are near enough for a closer look
     node_keys: Array  # the distances of `nodes`
     nodes: Array  # the tree's nearest branches, then its nearest blocks
     visited: Array  # by block
@@ -75,7 +76,6 @@ def new_workspace(index: Index, metric: Metric, policy: DonorPolicy) -> Workspac
         np.empty(n_met, np.float32),
         np.empty(max(n_met, policy.n_donors) + 1, np.int32),
         np.empty(max(n_met, policy.n_donors) + 1, np.float32),
-        np.empty(RUN + 1, np.uint32),
         np.empty(BRANCHES_RANKED + policy.probes, np.float32),
         np.empty(BRANCHES_RANKED + policy.probes, np.int32),
         np.zeros(len(index.points), bool),
@@ -125,19 +125,24 @@ def _loosest_limit(
 @inlined
 def _near_lanes(
     index: Index, space: Workspace, block: int, first: int, bound: np.float32, last: np.int32
-) -> int:
-    """List the lanes of one run that are within the bound in `space.lanes`, and count them."""
+) -> np.uint32:
+    """A bit for each lane of one run, set if its donor is within the bound."""
     distances, rows = space.query.distances[first:], index.rows[block * WIDTH + first :]
-    n_near = np.int32(0)
-    for lane in range(RUN):  # in vector instructions, since most runs have none
-        n_near = np.int32(n_near + _within(distances[lane], rows[lane], bound, last))
-    if n_near == 0:
-        return 0
-    n_lanes = 0
-    for lane in range(RUN):  # no branch to mispredict
-        space.lanes[n_lanes] = first + lane
-        n_lanes += int(_within(distances[lane], rows[lane], bound, last))
-    return n_lanes
+    near = np.uint32(0)
+    for lane in range(RUN):  # with no branch, so that it becomes a few vector instructions
+        is_near = np.uint32(_within(distances[lane], rows[lane], bound, last))
+        near = np.uint32(near | (is_near << np.uint32(lane)))
+    return near
+
+
+@intrinsic
+def _lowest_bit(typing_context: Any, bits: Any = None) -> Any:
+    """The position of the lowest bit that is set, in one instruction."""
+
+    def count_trailing_zeros(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], context.get_constant(types.boolean, False))
+
+    return types.uint32(types.uint32), count_trailing_zeros
 
 
 @inlined
@@ -223,8 +228,10 @@ def _scan_block(
         if limits_moved:
             bound, last = _loosest_limit(index, policy, space, demand, error)
             limits_moved = False
-        for i in range(_near_lanes(index, space, block, first, bound, last)):
-            lane = space.lanes[i]
+        near = _near_lanes(index, space, block, first, bound, last)
+        while near:
+            lane = np.uint32(first + _lowest_bit(near))
+            near = np.uint32(near & (near - 1))  # clears that bit
             position = block * WIDTH + lane
             if position < start or position >= demand.stop:
                 continue

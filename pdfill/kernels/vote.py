@@ -23,11 +23,12 @@ def vote(
     ranked = len(distances) > 0
     count, nearest, least = 0, -1, np.inf
     for i in range(len(donors)):
-        if not np.isnan(column[donors[i]]):
-            count += 1
-            distance = distances[i] if ranked else 0.0
-            if distance < least or (distance == least and donors[i] < nearest):
-                nearest, least = donors[i], distance
+        has_value = not np.isnan(column[donors[i]])
+        count += has_value
+        distance = distances[i] if ranked else 0.0
+        # Nearer donors are rare and gaps are not, so this order of tests is the predictable one.
+        if (distance < least or (distance == least and donors[i] < nearest)) and has_value:
+            nearest, least = donors[i], distance
     if count == 0:
         return np.nan, 0, -1
 
