@@ -44,3 +44,9 @@ def sort_by_group(groups: Array, n_groups: int) -> tuple[Array, Array]:
 def objects(items: Any) -> Array:
     """An array of objects, in which a tuple or a list stays one item."""
     return np.fromiter(items, object, len(items))
+
+
+def rows_by_column(mask: Array) -> dict[int, Array]:
+    """The rows that a `[column, row]` mask marks, for each column that has any."""
+    columns = np.flatnonzero(mask.any(axis=1)).tolist()
+    return {column: np.flatnonzero(mask[column]) for column in columns}

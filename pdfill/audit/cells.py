@@ -45,7 +45,10 @@ class CellDetail:
     def checked(
         cls, provenance: tuple[Provenance | None, ...], frame: pd.DataFrame | None
     ) -> "CellDetail":
-        """Raises AuditError unless `frame` still has the rows that every fill returned."""
+        """The cell-by-cell detail of the fills that produced `frame`.
+
+        Raises AuditError unless `frame` still has the rows that every fill returned.
+        """
         fills = [fill for fill in provenance if fill is not None]
         alone = f" To audit the last fill alone, call df.attrs.pop({KEY!r}) before it."
         if frame is None or not fills or len(fills) < len(provenance):

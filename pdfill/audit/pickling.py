@@ -11,7 +11,10 @@ from .record import StoredLabel, label_parts
 def save(
     text: str, labels: list[Hashable], details: dict[str, Any], cells: CellDetail | None
 ) -> dict[str, Any]:
-    """`details` are those that the record's text does not hold."""
+    """The state that a pickled `Audit` stores.
+
+    `text` is the record's JSON, and `details` are the method details that it leaves out.
+    """
     return {
         "record": text,
         "labels": [part for part in label_parts(labels) if not isinstance(part, StoredLabel)],

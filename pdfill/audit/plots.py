@@ -108,7 +108,7 @@ def plot_fills(
             )
     if not shown:
         return _message("Nothing was filled")
-    across = len(shown) if len(shown) <= 4 else 3 if len(shown) <= 9 else 4
+    across = 3 if 4 < len(shown) <= 9 else min(len(shown), 4)
     down = (len(shown) + across - 1) // across
     figure = _figure(max(2.9 * across, 4), 0.4 + 2.1 * down)
     kinds = dict(summary["kind"].items())

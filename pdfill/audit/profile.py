@@ -87,6 +87,9 @@ class Profile:
 
 
 def profile_frame(frame: pd.DataFrame, **parameters: Any) -> Profile:
-    """`parameters` are a fill's `target`, `subset`, `ignore` and `kinds`."""
+    """Describe a frame's columns and gaps without filling any.
+
+    `parameters` are a fill's `target`, `subset`, `ignore` and `kinds`.
+    """
     roles, frame_data = make_roles(labels_of(frame), **parameters), read_frame(frame)
     return Profile(describe(frame_data, len(frame), roles), GapPatterns.of(frame_data, len(frame)))

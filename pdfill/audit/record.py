@@ -63,7 +63,7 @@ def record_of(frame: pd.DataFrame) -> str:
 
 
 def provenance_of(record: object) -> tuple[Provenance | None, ...]:
-    """One for each step, or none at all if the record came from a file."""
+    """The provenance of each fill in a record. Empty if the record came from a file."""
     return record.provenance if isinstance(record, Record) else ()
 
 
@@ -160,7 +160,7 @@ def _entry(counts: ColumnCounts) -> dict[str, Any]:
         "filled": counts.filled,
         "fallback": counts.fallback,
         "left": counts.left,
-        "reason": in_words(counts.reasons) if counts.reasons else "",
+        "reason": in_words(counts.reasons),
     }
     return entry if counts.error is None else entry | {"error": counts.error}
 

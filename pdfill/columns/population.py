@@ -14,7 +14,7 @@ MIN_REPRESENTATIVE_ROWS = 512
 
 @dataclass(frozen=True)
 class Population:
-    """What decisions about a whole column need to know beyond the rows at hand."""
+    """The whole table's size and gap counts, for when only a sample of its rows is at hand."""
 
     n_rows: int
     n_missing: dict[Hashable, int]

@@ -25,7 +25,7 @@ class ColumnRoles:
 
 
 def labels_of(frame: pd.DataFrame) -> list[Hashable]:
-    """The column labels, which must be fit to serve as keys."""
+    """The frame's column labels. Raises FillError if one is repeated or is NaN."""
     if not frame.columns.is_unique:
         repeated = frame.columns[frame.columns.duplicated()].unique()
         raise FillError(

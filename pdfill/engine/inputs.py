@@ -29,7 +29,10 @@ class CheckedInput:
 def check_input(
     frame: pd.DataFrame, schema: Schema, absent: Sequence[Hashable] = ()
 ) -> CheckedInput:
-    """Run the schema, if there is one, and read the columns. It need not find the `absent` ones."""
+    """Validate the frame against the schema, if there is one, and read its columns.
+
+    `absent` names columns that the frame may lack even if the schema requires them.
+    """
     labels, adapter = labels_of(frame), None
     if schema is not None:
         from ..schema.adapter import SchemaAdapter  # pandera is slow to import

@@ -31,7 +31,10 @@ class GapTotals:
     def of(
         cls, n_missing: int, n_in_leave: int, skip: Skip | None, n_covered: int | None = None
     ) -> "GapTotals":
-        """`n_covered` counts the gaps outside `leave` that the skip applies to, if it is known."""
+        """Split a column's gaps into those to fill and those that stay, by reason.
+
+        `n_covered` counts the gaps outside `leave` that the skip applies to, if it is known.
+        """
         n_wanted = n_missing - n_in_leave
         skipped = {Reason(SkipReason.LEAVE): n_in_leave} if n_in_leave else {}
         n_skipped = n_wanted if n_covered is None else n_covered
@@ -56,7 +59,10 @@ Selection = dict[Hashable, ColumnGaps]  # by label, for the columns that have ga
 def select_gaps(
     encoder: TableEncoder, given: CheckedInput, values: Array, leave: Leave, mode: Mode
 ) -> Selection:
-    """Raises FillError if the gaps that stay, or the fills, could not pass the schema."""
+    """Choose which gaps of each column to fill, and count those that stay.
+
+    Raises FillError if the gaps that stay, or the fills, could not pass the schema.
+    """
     labels = list(encoder.columns | given.data)
     masks = leave_masks(leave, given.frame, labels, new_rows=mode is not Mode.IN_SAMPLE)
     selection = {}

@@ -97,7 +97,7 @@ class FillSpec:
 
     @classmethod
     def of(cls, imputer: Any) -> Self:
-        """Raises FillError if a parameter is wrong."""
+        """Read an imputer's parameters into a spec. Raises FillError if one is wrong."""
         options = FillOptions.of(imputer)
         check_choice("search", imputer.search, get_args(Search))
         check_count("random_state", imputer.random_state, 0, optional=True)

@@ -110,7 +110,7 @@ def decide(
 
 
 def _apply_deductions(decision: Decision, gaps: ColumnGaps, column_values: Array) -> None:
-    """A gap of the frame that has a value in the table was deduced."""
+    """Record as filled by a rule each gap that the rules gave a value in `column_values`."""
     known = column_values[gaps.rows]
     deduced = gaps.wanted & ~np.isnan(known)
     decision.source[deduced] = Source.RULE

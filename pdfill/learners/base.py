@@ -29,7 +29,10 @@ def best_guess(estimates: Array, n_levels: int) -> Array:
 
 
 def mean_or_mode(table: Table, column: int) -> float:
-    """A sample may hold no value of a sparse column, and then its least one stands in."""
+    """The column's mean, or its commonest level: the estimate that ignores the rest of the row.
+
+    A sample may hold no value of a sparse column. The column's lowest value is used then.
+    """
     return float(table.mean_or_mode[column] if table.n_observed[column] else table.low[column])
 
 
@@ -91,4 +94,4 @@ class Learner(ABC):
 
     @abstractmethod
     def estimate(self, query: Query, gaps: Mapping[int, Array]) -> dict[int, Estimates]:
-        """The estimates for each column in `gaps`, in the rows listed for it. None is NaN."""
+        """Estimate each column in `gaps`, in the rows listed for it. No estimate may be NaN."""

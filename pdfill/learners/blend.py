@@ -80,7 +80,10 @@ def _least_squares(
 
 
 def _most_often_right(predictions: HoldoutPredictions) -> str:
-    """Levels too many to share out cannot be blended, so one learner is chosen."""
+    """The name of the learner that got the most hidden cells right.
+
+    For a column with too many levels to give each a probability, which cannot be blended.
+    """
     names = sorted(predictions.names, key=lambda name: name == BASELINE)  # it loses a tie
     if not predictions.trials:
         return names[0]

@@ -13,7 +13,11 @@ MIN_SAMPLE_ROWS = 128
 
 
 def dependence(table: Table, seed: int) -> Array:
-    """Measured on the complete rows if they are at least half, else on each pair's shared rows."""
+    """The distance correlation of every pair of columns, as a matrix.
+
+    It is measured on the complete rows if they are at least half of the table, and otherwise on
+    the rows where both columns are observed.
+    """
     complete = np.flatnonzero(~np.isnan(table.values).any(0))
     rows = complete if 2 * len(complete) >= table.n_rows else np.arange(table.n_rows)
     size = min(MAX_SAMPLE_ROWS, max(MIN_SAMPLE_ROWS, MAX_SAMPLE_CELLS // table.n_columns))

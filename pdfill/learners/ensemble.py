@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, rows_by_column
 from ..table import Table
 from . import LEARNERS
 from .base import (
@@ -91,8 +91,7 @@ def fit_ensemble(
 
 
 def _first_pass(learners: list[Learner], table: Table, values: Array) -> FirstPass:
-    missing = np.isnan(values)
-    gaps = {c: np.flatnonzero(missing[c]) for c in np.flatnonzero(missing.any(axis=1)).tolist()}
+    gaps = rows_by_column(np.isnan(values))
     estimates: dict[int, Estimates] = {column: {} for column in gaps}
     completing: list[str] = []
     for learner in learners:

@@ -65,7 +65,10 @@ class JointModels(Learner):
 
 
 def _fit_models(training: Training) -> dict[str, MixtureSet]:
-    """By name. A wide table gets fewer mixtures or none, as its budget allows."""
+    """Fit the Gaussian and the Gaussian mixtures, and return them by name.
+
+    A wide table gets fewer mixtures or none, as its budget allows.
+    """
     seed, budget_rows = training.seed, training.budget_rows
     sample = training.table.sample(MAX_SAMPLE_ROWS, seed)
     plain = Design(sample)

@@ -6,7 +6,7 @@ from itertools import islice
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, rows_by_column
 from ..holdout import draw_masks
 from .base import BASELINE, Estimates
 from .ensemble import Ensemble, fit_ensemble
@@ -51,7 +51,7 @@ def run_trials(whole: Ensemble, columns: Sequence[int]) -> dict[int, HoldoutPred
     random = np.random.default_rng([seed, 1])
     masks = draw_masks(values, np.array(columns), HIDDEN_SHARE, "folds", random)
     for hidden in islice(masks, _count_trials(values[list(columns)])):
-        rows = {c: np.flatnonzero(hidden[c]) for c in np.flatnonzero(hidden.any(axis=1)).tolist()}
+        rows = rows_by_column(hidden)
         if not rows:
             break
         shown = table.part(np.where(hidden, np.nan, values))

@@ -91,7 +91,7 @@ class Blend:
 
     @classmethod
     def for_new_rows(cls, ensemble: Ensemble) -> "Blend":
-        """Ready for a gap in any feature."""
+        """A blend with weights for every feature, since new rows may have a gap in any."""
         fitted = cls.of(ensemble, range(ensemble.training.table.n_features)).fitted
         return cls(ensemble.ready_for(fitted.weights), fitted)
 

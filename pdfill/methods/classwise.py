@@ -17,7 +17,10 @@ Ask = Callable[[Donors, Array, Cells, Array | None], Predictions]
 
 @dataclass(frozen=True)
 class Classwise:
-    """Each index is None if no row is going to ask it."""
+    """Finds donors in a row's own class, or in the whole table if the row has no class.
+
+    Either set of donors is None if no row will need it.
+    """
 
     classmates: Donors | None
     everyone: Donors | None

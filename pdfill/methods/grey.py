@@ -100,7 +100,10 @@ class GreyImputer(Imputer):
 
 
 class Grey(Model):
-    """New rows draw on the filled table, so filling it is the fit."""
+    """Fills a row from the rows of its class with the highest grey relational grade.
+
+    New rows take their donors from the filled table, so the table is filled during the fit.
+    """
 
     def __init__(
         self,

@@ -12,7 +12,10 @@ MIN_COMPLETE_ROWS = 2  # per class
 
 
 def column_importance(table: Table, complete: Array, measure: Importance) -> Array:
-    """By column. It is measured on the `complete` rows, unless a class has too few of them."""
+    """How well each column tells the classes apart, by the chosen measure.
+
+    It is measured on the `complete` rows, unless a class has too few of them.
+    """
     classes = np.zeros(table.n_rows, np.int32) if table.classes is None else table.classes
     usable = classes >= 0
     if (

@@ -169,7 +169,7 @@ class Rshismia(RoughSet):
         super().__init__(table, context, max_iter)
 
     def metric(self, by_class: bool) -> Metric:
-        """By class, it has a profile of weights for each class."""
+        """Weigh each quantity by its spread: within each class if `by_class`, else overall."""
         table, deviations = self.table, self.deviations
         if by_class and table.classes is not None:
             within = group_deviations(table.values, table.low, table.classes, table.n_classes)

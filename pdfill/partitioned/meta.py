@@ -54,7 +54,10 @@ def check_partition(
 
 
 def output_meta(given: CheckedInput, encoder: TableEncoder, *, fitted_here: bool) -> pd.DataFrame:
-    """The result with no rows. `fitted_here` says that the fit read this frame."""
+    """An empty frame with the columns and dtypes that the filled partitions will have.
+
+    `fitted_here` says that the imputer was fitted on this very frame.
+    """
     meta = given.frame.copy()
     meta.attrs.pop(KEY, None)
     for position, (label, own) in enumerate(given.frame.dtypes.items()):

@@ -24,7 +24,7 @@ def _survey(partition: pd.DataFrame, sampler: Sampler, number: int) -> Part:
 
 
 def profile_partitions(frame: dd.DataFrame, **parameters: Any) -> Profile:
-    """`parameters` are a fill's `target`, `subset`, `ignore` and `kinds`."""
+    """`profile_frame` for a Dask frame: gaps are counted in full, kinds come from a sample."""
     roles = make_roles(labels_of(frame._meta), **parameters)
     sampler = Sampler(MAX_DONORS, 0, roles.targets)
 

@@ -90,7 +90,7 @@ class Sampler:
         return self._thinned(joined, read_frame(joined.frame))
 
     def population(self, sample: Sample) -> Population | None:
-        """The table that a sample stands for, or None if it is all of it."""
+        """The counts of the table that a sample came from, or None if it holds every row."""
         if len(sample.keys) == sample.n_rows:
             return None
         n_missing = dict(zip(sample.frame.columns, sample.n_missing.tolist(), strict=True))

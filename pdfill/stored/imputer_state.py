@@ -39,7 +39,7 @@ State = dict[str, Any]
 
 @cache
 def current_build() -> str:
-    """All that the learned bytes depend on."""
+    """Identify this code and its libraries. Only the same build opens a saved model's bytes."""
     sources = sorted(Path(__file__).parents[1].rglob("*.py"))
     checksum = crc32(b"".join(source.read_bytes() for source in sources))
     libraries = f"pandas {pd.__version__} numpy {np.__version__} sklearn {sklearn.__version__}"
