@@ -70,7 +70,17 @@ class DaskFillAccessor:
         progress: bool | None = None,
         max_donors: int = MAX_DONORS,
     ) -> dd.DataFrame:
-        """Fit ``pdfill.AutoImputer`` on `max_donors` sampled rows, and fill lazily."""
+        """Fit ``pdfill.AutoImputer``, which lists the other parameters, and fill lazily.
+
+        Parameters
+        ----------
+        max_donors : int, default 50,000
+            The rows to sample and fit on.
+
+        Returns
+        -------
+        dask.dataframe.DataFrame
+        """
         return self._fill("auto", locals())
 
     @named_arguments
@@ -92,7 +102,17 @@ class DaskFillAccessor:
         progress: bool | None = None,
         max_donors: int = MAX_DONORS,
     ) -> dd.DataFrame:
-        """Fit ``pdfill.CoveringImputer`` on `max_donors` sampled rows, and fill lazily."""
+        """Fit ``pdfill.CoveringImputer``, which lists the other parameters, and fill lazily.
+
+        Parameters
+        ----------
+        max_donors : int, default 50,000
+            The rows to sample and fit on.
+
+        Returns
+        -------
+        dask.dataframe.DataFrame
+        """
         return self._fill("covering", locals())
 
     @named_arguments
@@ -116,7 +136,17 @@ class DaskFillAccessor:
         progress: bool | None = None,
         max_donors: int = MAX_DONORS,
     ) -> dd.DataFrame:
-        """Fit ``pdfill.RoughSetImputer`` on `max_donors` sampled rows, and fill lazily."""
+        """Fit ``pdfill.RoughSetImputer``, which lists the other parameters, and fill lazily.
+
+        Parameters
+        ----------
+        max_donors : int, default 50,000
+            The rows to sample and fit on.
+
+        Returns
+        -------
+        dask.dataframe.DataFrame
+        """
         return self._fill("rough_set", locals())
 
     @named_arguments
@@ -139,7 +169,17 @@ class DaskFillAccessor:
         progress: bool | None = None,
         max_donors: int = MAX_DONORS,
     ) -> dd.DataFrame:
-        """Fit ``pdfill.GreyImputer`` on `max_donors` sampled rows, and fill lazily."""
+        """Fit ``pdfill.GreyImputer``, which lists the other parameters, and fill lazily.
+
+        Parameters
+        ----------
+        max_donors : int, default 50,000
+            The rows to sample and fit on.
+
+        Returns
+        -------
+        dask.dataframe.DataFrame
+        """
         return self._fill("grey", locals())
 
     @named_arguments
@@ -162,7 +202,17 @@ class DaskFillAccessor:
         progress: bool | None = None,
         max_donors: int = MAX_DONORS,
     ) -> dd.DataFrame:
-        """Fit ``pdfill.KMeansMaxDistImputer`` on `max_donors` sampled rows, and fill lazily."""
+        """Fit ``pdfill.KMeansMaxDistImputer``, which lists the other parameters, and fill lazily.
+
+        Parameters
+        ----------
+        max_donors : int, default 50,000
+            The rows to sample and fit on.
+
+        Returns
+        -------
+        dask.dataframe.DataFrame
+        """
         return self._fill("kmeans_maxdist", locals())
 
     @named_arguments
@@ -184,7 +234,17 @@ class DaskFillAccessor:
         progress: bool | None = None,
         max_donors: int = MAX_DONORS,
     ) -> dd.DataFrame:
-        """Fit ``pdfill.DcorOrderImputer`` on `max_donors` sampled rows, and fill lazily."""
+        """Fit ``pdfill.DcorOrderImputer``, which lists the other parameters, and fill lazily.
+
+        Parameters
+        ----------
+        max_donors : int, default 50,000
+            The rows to sample and fit on.
+
+        Returns
+        -------
+        dask.dataframe.DataFrame
+        """
         return self._fill("dcor_order", locals())
 
     @named_arguments
@@ -206,7 +266,17 @@ class DaskFillAccessor:
         progress: bool | None = None,
         max_donors: int = MAX_DONORS,
     ) -> dd.DataFrame:
-        """Fit ``pdfill.KNNImputer`` on `max_donors` sampled rows, and fill lazily."""
+        """Fit ``pdfill.KNNImputer``, which lists the other parameters, and fill lazily.
+
+        Parameters
+        ----------
+        max_donors : int, default 50,000
+            The rows to sample and fit on.
+
+        Returns
+        -------
+        dask.dataframe.DataFrame
+        """
         return self._fill("knn", locals())
 
     @named_arguments
@@ -227,7 +297,17 @@ class DaskFillAccessor:
         progress: bool | None = None,
         max_donors: int = MAX_DONORS,
     ) -> dd.DataFrame:
-        """Fit ``pdfill.SimpleImputer`` on `max_donors` sampled rows, and fill lazily."""
+        """Fit ``pdfill.SimpleImputer``, which lists the other parameters, and fill lazily.
+
+        Parameters
+        ----------
+        max_donors : int, default 50,000
+            The rows to sample and fit on.
+
+        Returns
+        -------
+        dask.dataframe.DataFrame
+        """
         return self._fill("simple", locals())
 
     def using(
@@ -235,14 +315,33 @@ class DaskFillAccessor:
     ) -> dd.DataFrame:
         """Fill lazily with a fitted imputer, or fit a copy of an unfitted one on a sample.
 
-        A fitted imputer reads the target column only with ``use_target=True``.
+        Parameters
+        ----------
+        imputer : pdfill imputer
+            It is not changed.
+        use_target : bool, default False
+            Whether a fitted imputer reads the target column.
+        max_donors : int, default 50,000
+            The rows to sample, if the imputer is not fitted.
+
+        Returns
+        -------
+        dask.dataframe.DataFrame
         """
         return fill_using(imputer, self._frame, use_target, max_donors)
 
     def audit(self) -> Any:
         """A lazy `Audit`. Compute it with the result, and each partition is filled once.
 
-        Raises AuditError if the frame does not descend from a fill.
+        Returns
+        -------
+        Dask collection
+            It computes to an `Audit`.
+
+        Raises
+        ------
+        AuditError
+            If the frame does not descend from a fill.
         """
         return lazy_audit(self._frame)
 
@@ -257,6 +356,15 @@ class DaskFillAccessor:
         """The gaps that this frame has now, and what a fill would leave or ignore.
 
         It reads the frame once. Counts and patterns are exact; notes come from a sample.
+
+        Parameters
+        ----------
+        target, subset, ignore, kinds : optional
+            As for a fill. The notes go by them.
+
+        Returns
+        -------
+        Profile
         """
         return profile_partitions(
             self._frame, target=target, subset=subset, ignore=ignore, kinds=kinds
@@ -267,6 +375,16 @@ register_dataframe_accessor("fill")(DaskFillAccessor)
 
 
 def fill(frame: dd.DataFrame) -> DaskFillAccessor:
-    """``frame.fill`` for a Dask frame, in a form that editors and type checkers can follow."""
+    """``frame.fill`` for a Dask frame, in a form that editors and type checkers can follow.
+
+    Parameters
+    ----------
+    frame : dask.dataframe.DataFrame
+        For a pandas frame, use ``pdfill.fill``.
+
+    Returns
+    -------
+    DaskFillAccessor
+    """
     check_frame(frame, dd.DataFrame, "pdfill.dask.fill", "For a pandas frame, use pdfill.fill.")
     return DaskFillAccessor(frame)

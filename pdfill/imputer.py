@@ -38,7 +38,7 @@ class Imputer(engine.Method, sklearn_io.Transformer):
     progress: bool | None = None
 
     def fit(self, X: Any, y: object = None) -> Self:
-        """Learn to fill any column of new rows, and return this imputer.
+        """Learn to fill any column of new rows.
 
         Parameters
         ----------
@@ -46,6 +46,10 @@ class Imputer(engine.Method, sklearn_io.Transformer):
             The rows to learn from, with their gaps and any target column.
         y : None
             Never read.
+
+        Returns
+        -------
+        self
         """
         self._keep(engine.fit(FillSpec.of(self), sklearn_io.frame_to_fit(self, X)))
         return self
@@ -55,7 +59,20 @@ class Imputer(engine.Method, sklearn_io.Transformer):
     @overload
     def fit_transform(self, X: pd.DataFrame, y: object = None) -> pd.DataFrame: ...
     def fit_transform(self, X: Any, y: object = None) -> Any:
-        """`fit`, and return `X` filled as ``df.fill`` fills it. A frame gives a frame."""
+        """`fit`, and fill `X` from its own rows, as ``df.fill`` does.
+
+        Parameters
+        ----------
+        X : DataFrame or array of shape (n_samples, n_features)
+            The rows to learn from and to fill.
+        y : None
+            Never read.
+
+        Returns
+        -------
+        DataFrame or array
+            A frame for a frame, and an array for an array.
+        """
         fitted, result = engine.fit_transform(FillSpec.of(self), sklearn_io.frame_to_fit(self, X))
         self._keep(fitted)
         return result if isinstance(X, pd.DataFrame) else result.to_numpy(copy=True)
@@ -85,7 +102,17 @@ class Imputer(engine.Method, sklearn_io.Transformer):
         return result if frame is X else result.to_numpy(copy=True)
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
-        """The names of the output's columns: the input's, unless a schema adds or drops some."""
+        """The names of the output's columns: the input's, unless a schema adds or drops some.
+
+        Parameters
+        ----------
+        input_features : array-like of str, optional
+            The input's names. They must equal `feature_names_in_`, if the fit saw any.
+
+        Returns
+        -------
+        ndarray of str
+        """
         given = super().get_feature_names_out(input_features)
         names = dict(zip(self.fitted_.input_labels, given, strict=True))
         return np.array([names.get(key, str(key)) for key in self.fitted_.encoder.columns], object)
