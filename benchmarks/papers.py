@@ -25,6 +25,10 @@ from pdfill.methods.prefills import PREFILLS
 Results = Iterator[tuple[str, pd.DataFrame]]
 
 
+def as_published(task: Task) -> dict:
+    return task.options() | {"rules": False}
+
+
 def features(task: Task) -> list[str]:
     return [label for label in task.frame if label not in task.targets]
 
@@ -52,7 +56,7 @@ def covering(folder: Path) -> Results:
         for rate, seed, prefill in product((0.05, 0.2), range(5), PREFILLS):
             masked = task.masked(rate, seed=seed)
             hidden = masked[features(task)].isna().to_numpy()
-            options = task.options() | {"prefill": prefill, "random_state": seed}
+            options = as_published(task) | {"prefill": prefill, "random_state": seed}
             record = {"table": name, "prefill": prefill}
             for label, imputer in {
                 "pre-fill alone": PrefillAlone(**options),
@@ -101,7 +105,7 @@ def rough_set_tasks(folder: Path) -> Iterator[Task]:
 
 
 def rough_set_imputer(task: Task, algorithm: str, fallback: str) -> pdfill.RoughSetImputer:
-    options = task.options()
+    options = as_published(task)
     # A fill counts as right only if it equals the hidden value, so whole numbers are rounded.
     options["kinds"] = {
         label: "integer" if (task.frame[label] % 1 == 0).all() else "numeric"
@@ -162,7 +166,7 @@ def classifier_records(task: Task, masked: pd.DataFrame, algorithms: tuple[str, 
         for algorithm in algorithms:
             imputer = rough_set_imputer(task, algorithm, "simple").fit(train)
             splits[f"no leak, {algorithm}"] = by_class(algorithm, train), imputer.transform(test)
-        blind = pdfill.KNNImputer(**task.options() | {"target": None, "ignore": task.targets})
+        blind = pdfill.KNNImputer(**as_published(task) | {"target": None, "ignore": task.targets})
         splits["no labels, knn"] = blind.fit_transform(train), blind.transform(test)
         scores = {label: svm_accuracy(task, *split) for label, split in splits.items()}
         records.append({"table": task.name} | scores)
@@ -182,7 +186,7 @@ def grey(folder: Path) -> Results:
     importances, records = {}, []
     for name in ("tae", "hayes_roth", "iris"):
         task = as_numbers(read_task(folder, name))
-        options = task.options()
+        options = as_published(task)
         blind = options | {"target": None, "ignore": task.targets}
         weights = task.frame.fill.grey(**options).fill.audit().details["importance"]
         importances[name] = dict(enumerate(weights.values(), 1))
@@ -223,7 +227,7 @@ def kmeans_maxdist(folder: Path) -> Results:
         }
         for parameter, value in settings:
             filled = task.frame.assign(**{column: shown}).fill.kmeans_maxdist(
-                subset=column, **{parameter: value}
+                subset=column, rules=False, **{parameter: value}
             )
             n_clusters = filled.fill.audit().details["n_clusters"]
             fills[f"{parameter}={value}"] = filled[column], n_clusters
@@ -276,7 +280,7 @@ def dcor_order(folder: Path) -> Results:
                 for label, filled in (("KNN", plain_knn(values)), ("local KNN", local_knn(values)))
             }
             for threshold in (0.0, 0.2, 0.4, 0.6, 0.8, 1.0):
-                filled = masked.fill.dcor_order(threshold=threshold, **task.options())
+                filled = masked.fill.dcor_order(threshold=threshold, **as_published(task))
                 fills[str(threshold)] = filled.to_numpy()
             truth = task.frame.to_numpy()
             errors = {k: 100 * np.mean((f - truth)[hidden] ** 2) for k, f in fills.items()}

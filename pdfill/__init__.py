@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from .accessor import FillAccessor, fill
+from .circular import Circular
 from .errors import AuditError, FillError, FillWarning
 from .methods import IMPUTERS
 from .version import __version__
@@ -39,6 +40,7 @@ __all__ = [
     "Audit",
     "AuditError",
     "AutoImputer",
+    "Circular",
     "CoveringImputer",
     "DcorOrderImputer",
     "FillAccessor",

@@ -63,6 +63,7 @@ class FillAccessor:
         leave: Leave = None,
         kinds: Kinds = None,
         schema: Schema = None,
+        rules: bool = True,
         fallback: Fallback = "simple",
         search: Search = "auto",
         random_state: int | None = 0,
@@ -79,6 +80,8 @@ class FillAccessor:
             The column that guides the fill, the columns to fill, and those to pass over.
         leave, kinds, schema : optional
             Gaps to keep, kinds to use over the inferred ones, and a pandera schema to meet.
+        rules : bool, default True
+            Whether to find the laws and possible values of the observed rows, and keep to them.
         fallback, search, random_state, n_jobs, progress
             See ``pdfill.AutoImputer``, which explains every parameter in full.
 
@@ -108,6 +111,7 @@ class FillAccessor:
         leave: Leave = None,
         kinds: Kinds = None,
         schema: Schema = None,
+        rules: bool = True,
         fallback: Fallback = "simple",
         search: Search = "auto",
         random_state: int | None = 0,
@@ -127,6 +131,8 @@ class FillAccessor:
             The column that guides the fill, the columns to fill, and those to pass over.
         leave, kinds, schema : optional
             Gaps to keep, kinds to use over the inferred ones, and a pandera schema to meet.
+        rules : bool, default True
+            Whether to find the laws and possible values of the observed rows, and keep to them.
         fallback, search, random_state, n_jobs, progress
             See ``pdfill.CoveringImputer``, which explains every parameter in full.
 
@@ -157,6 +163,7 @@ class FillAccessor:
         leave: Leave = None,
         kinds: Kinds = None,
         schema: Schema = None,
+        rules: bool = True,
         fallback: Fallback = "simple",
         search: Search = "auto",
         random_state: int | None = 0,
@@ -180,6 +187,8 @@ class FillAccessor:
             The column that guides the fill, the columns to fill, and those to pass over.
         leave, kinds, schema : optional
             Gaps to keep, kinds to use over the inferred ones, and a pandera schema to meet.
+        rules : bool, default True
+            Whether to find the laws and possible values of the observed rows, and keep to them.
         fallback, search, random_state, n_jobs, progress
             See ``pdfill.RoughSetImputer``, which explains every parameter in full.
 
@@ -209,6 +218,7 @@ class FillAccessor:
         leave: Leave = None,
         kinds: Kinds = None,
         schema: Schema = None,
+        rules: bool = True,
         fallback: Fallback = "simple",
         search: Search = "auto",
         random_state: int | None = 0,
@@ -229,6 +239,8 @@ class FillAccessor:
             The column that guides the fill, the columns to fill, and those to pass over.
         leave, kinds, schema : optional
             Gaps to keep, kinds to use over the inferred ones, and a pandera schema to meet.
+        rules : bool, default True
+            Whether to find the laws and possible values of the observed rows, and keep to them.
         fallback, search, random_state, n_jobs, progress
             See ``pdfill.GreyImputer``, which explains every parameter in full.
 
@@ -258,6 +270,7 @@ class FillAccessor:
         leave: Leave = None,
         kinds: Kinds = None,
         schema: Schema = None,
+        rules: bool = True,
         fallback: Fallback = "simple",
         search: Search = "auto",
         random_state: int | None = 0,
@@ -279,6 +292,8 @@ class FillAccessor:
             The column that guides the fill, the columns to fill, and those to pass over.
         leave, kinds, schema : optional
             Gaps to keep, kinds to use over the inferred ones, and a pandera schema to meet.
+        rules : bool, default True
+            Whether to find the laws and possible values of the observed rows, and keep to them.
         fallback, search, random_state, n_jobs, progress
             See ``pdfill.KMeansMaxDistImputer``, which explains every parameter in full.
 
@@ -307,6 +322,7 @@ class FillAccessor:
         leave: Leave = None,
         kinds: Kinds = None,
         schema: Schema = None,
+        rules: bool = True,
         fallback: Fallback = "simple",
         search: Search = "auto",
         random_state: int | None = 0,
@@ -326,6 +342,8 @@ class FillAccessor:
             The column that guides the fill, the columns to fill, and those to pass over.
         leave, kinds, schema : optional
             Gaps to keep, kinds to use over the inferred ones, and a pandera schema to meet.
+        rules : bool, default True
+            Whether to find the laws and possible values of the observed rows, and keep to them.
         fallback, search, random_state, n_jobs, progress
             See ``pdfill.DcorOrderImputer``, which explains every parameter in full.
 
@@ -354,6 +372,7 @@ class FillAccessor:
         leave: Leave = None,
         kinds: Kinds = None,
         schema: Schema = None,
+        rules: bool = True,
         fallback: Fallback = "simple",
         search: Search = "auto",
         random_state: int | None = 0,
@@ -372,6 +391,8 @@ class FillAccessor:
             The column that guides the fill, the columns to fill, and those to pass over.
         leave, kinds, schema : optional
             Gaps to keep, kinds to use over the inferred ones, and a pandera schema to meet.
+        rules : bool, default True
+            Whether to find the laws and possible values of the observed rows, and keep to them.
         fallback, search, random_state, n_jobs, progress
             See ``pdfill.KNNImputer``, which explains every parameter in full.
 
@@ -399,6 +420,7 @@ class FillAccessor:
         leave: Leave = None,
         kinds: Kinds = None,
         schema: Schema = None,
+        rules: bool = True,
         fallback: Fallback = "simple",
         search: Search = "auto",
         random_state: int | None = 0,
@@ -415,6 +437,8 @@ class FillAccessor:
             The column that guides the fill, the columns to fill, and those to pass over.
         leave, kinds, schema : optional
             Gaps to keep, kinds to use over the inferred ones, and a pandera schema to meet.
+        rules : bool, default True
+            Whether to find the laws and possible values of the observed rows, and keep to them.
         fallback, search, random_state, n_jobs, progress
             See ``pdfill.SimpleImputer``, which explains every parameter in full.
 

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+GOLDEN_RATIO = (5**0.5 - 1) / 2
 
 
 class Cells(NamedTuple):
@@ -39,6 +40,20 @@ def sort_by_group(groups: Array, n_groups: int) -> tuple[Array, Array]:
     order = np.argsort(narrow, kind="stable").astype(np.int32)
     bounds = np.cumsum(np.bincount(groups + 1, minlength=n_groups + 1))
     return order[bounds[0] :], bounds - bounds[0]
+
+
+def scattered(n_rows: int, size: int) -> Array:
+    """At most `size` rows in their order, spread evenly but in step with no period."""
+    if n_rows <= size:
+        return np.arange(n_rows)
+    starts = np.arange(size + 1) * n_rows // size
+    shifts = np.arange(size) * GOLDEN_RATIO % 1
+    return np.asarray(starts[:-1] + (shifts * np.diff(starts)).astype(np.intp))
+
+
+def shuffled(n_rows: int, size: int) -> Array:
+    """At most `size` rows in a random order, which is always the same."""
+    return np.random.default_rng(0).choice(n_rows, min(n_rows, size), replace=False)
 
 
 def objects(items: Any) -> Array:

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Any, Literal, TypeAlias
 
+from .circular import Circular
+
 Kind: TypeAlias = Literal["numeric", "integer", "ordinal", "nominal"]
 Fallback: TypeAlias = Literal["simple", "keep", "raise"]
 Search: TypeAlias = Literal["auto", "exact", "approximate"]
@@ -18,8 +20,8 @@ Mechanism: TypeAlias = Literal["random", "dependent", "patterns"]
 
 # One column's label, or several.
 Labels: TypeAlias = Hashable | Iterable[Hashable] | None
-Kinds: TypeAlias = Mapping[Any, Kind] | None
-# A row mask, a mask by column, or a function that takes the frame and gives either.
-Leave: TypeAlias = Iterable[Any] | Callable[..., Any] | None
+Kinds: TypeAlias = Mapping[Any, Kind | Circular] | None
+# True or False; labels; or a row mask, a mask by column, or a function that gives either.
+Leave: TypeAlias = bool | str | int | Iterable[Any] | Callable[..., Any] | None
 # A DataFrameSchema or a DataFrameModel class. Naming them would import pandera, which is slow.
 Schema: TypeAlias = Any

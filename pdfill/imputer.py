@@ -10,6 +10,7 @@ from . import engine, sklearn_io
 from .arrays import Array
 from .choices import Fallback, Kinds, Labels, Leave, Schema, Search
 from .engine import FillOptions, FillSpec
+from .sklearn_io import Omitted
 from .stored import imputer_state
 
 Class = TypeVar("Class", bound=type)
@@ -31,49 +32,52 @@ class Imputer(engine.Method, sklearn_io.Transformer):
     leave: Leave = None
     kinds: Kinds = None
     schema: Schema = None
+    rules: bool = True
     fallback: Fallback = "simple"
     search: Search = "auto"
     random_state: int | None = 0
     n_jobs: int | None = None
     progress: bool | None = None
 
-    def fit(self, X: Any, y: object = None) -> Self:
+    def fit(self, X: Any, y: object = Omitted.Y) -> Self:
         """Learn to fill any column of new rows.
 
         Parameters
         ----------
         X : DataFrame or array of shape (n_samples, n_features)
             The rows to learn from, with their gaps and any target column.
-        y : None
-            Never read.
+        y : array-like, optional
+            Never read. A pipeline passes it, if only as None, and `leave` then defaults to False.
 
         Returns
         -------
         self
         """
-        self._keep(engine.fit(FillSpec.of(self), sklearn_io.frame_to_fit(self, X)))
+        spec = FillSpec.of(self, sklearn_drives=sklearn_io.drives(X, y))
+        self._keep(engine.fit(spec, sklearn_io.frame_to_fit(self, X)))
         return self
 
     @overload
-    def fit_transform(self, X: Array | list[Any], y: object = None) -> Array: ...
+    def fit_transform(self, X: Array | list[Any], y: object = Omitted.Y) -> Array: ...
     @overload
-    def fit_transform(self, X: pd.DataFrame, y: object = None) -> pd.DataFrame: ...
-    def fit_transform(self, X: Any, y: object = None) -> Any:
+    def fit_transform(self, X: pd.DataFrame, y: object = Omitted.Y) -> pd.DataFrame: ...
+    def fit_transform(self, X: Any, y: object = Omitted.Y) -> Any:
         """`fit`, and fill `X` from its own rows, as ``df.fill`` does.
 
         Parameters
         ----------
         X : DataFrame or array of shape (n_samples, n_features)
             The rows to learn from and to fill.
-        y : None
-            Never read.
+        y : array-like, optional
+            Never read. A pipeline passes it, if only as None, and `leave` then defaults to False.
 
         Returns
         -------
         DataFrame or array
             A frame for a frame, and an array for an array.
         """
-        fitted, result = engine.fit_transform(FillSpec.of(self), sklearn_io.frame_to_fit(self, X))
+        spec = FillSpec.of(self, sklearn_drives=sklearn_io.drives(X, y))
+        fitted, result = engine.fit_transform(spec, sklearn_io.frame_to_fit(self, X))
         self._keep(fitted)
         return result if isinstance(X, pd.DataFrame) else result.to_numpy(copy=True)
 
@@ -97,7 +101,8 @@ class Imputer(engine.Method, sklearn_io.Transformer):
             A frame for a frame, unless it has named columns and the fit was on an array.
         """
         frame = sklearn_io.frame_to_fill(self, X)
-        result = engine.transform(self.fitted_, FillOptions.of(self), frame, use_target=use_target)
+        options = FillOptions.of(self, sklearn_drives=sklearn_io.drives(X))
+        result = engine.transform(self.fitted_, options, frame, use_target=use_target)
         sklearn_io.restore_absent_targets(self, frame, result)
         return result if frame is X else result.to_numpy(copy=True)
 
@@ -135,6 +140,7 @@ class Imputer(engine.Method, sklearn_io.Transformer):
         return imputer_state.save(self)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
+        state = imputer_state.up_to_date(state)
         self.__init__(**imputer_state.load_parameters(state))  # type: ignore[misc]
         self.__dict__.update(state["settings"])
         if state["fitted"] is not None:

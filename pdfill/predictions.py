@@ -29,6 +29,7 @@ class Predictions:
     n_donors: Array
     donor: Array  # the row of the nearest donor, or -1
     prefilled: Array | None = None  # True where the value is only a pre-fill
+    unbounded: Array | None = None  # True where it follows a trend, and may leave the fitted range
     distributions: list[Distribution] = field(default_factory=list)
 
     @classmethod
@@ -47,6 +48,7 @@ class Predictions:
             self.n_donors[chosen],
             self.donor[chosen],
             None if self.prefilled is None else self.prefilled[chosen],
+            None if self.unbounded is None else self.unbounded[chosen],
         )
 
     def distributions_by_column(self) -> dict[int, list[Distribution]]:
@@ -66,8 +68,12 @@ class Predictions:
         self.value[chosen] = other.value
         self.n_donors[chosen] = other.n_donors
         self.donor[chosen] = other.donor
-        if other.prefilled is not None:
-            if self.prefilled is None:
-                self.prefilled = np.zeros(len(self.value), bool)
-            self.prefilled[chosen] = other.prefilled
+        self.prefilled = self._with_flags(self.prefilled, chosen, other.prefilled)
+        self.unbounded = self._with_flags(self.unbounded, chosen, other.unbounded)
         self.distributions += other.distributions
+
+    def _with_flags(self, flags: Array | None, chosen: Array, new: Array | None) -> Array | None:
+        if new is not None:
+            flags = np.zeros(len(self.value), bool) if flags is None else flags
+            flags[chosen] = new
+        return flags

@@ -28,10 +28,16 @@ class SkipReason(Enum):
     # The gaps seem to mean "has none".
     MOSTLY_EMPTY = "more than half empty"
     EXPLAINED = "explained by"
+    TICK_BOX = "a tick box, where blank means no"
+    BLANK_ROW = "blank rows"
+    TOTAL_ROW = "a row of totals"
+    NEW_KEY = "never seen for this value of"
     # The gap went to `fallback`.
     NO_ANSWER = "the method had no answer"
+    FAILS_SCHEMA = "no fill passes the schema"
 
 
+KIND_THAT_USES = {SkipReason.IDENTIFIER: "nominal", SkipReason.ROW_COUNTER: "integer"}
 _ORDER = list(SkipReason)
 _ASKED_FOR = (
     SkipReason.LEAVE,
@@ -39,6 +45,14 @@ _ASKED_FOR = (
     SkipReason.TARGET,
     SkipReason.SUBSET,
     SkipReason.NULLABLE,
+)
+_AUTOMATIC = (
+    SkipReason.MOSTLY_EMPTY,
+    SkipReason.EXPLAINED,
+    SkipReason.TICK_BOX,
+    SkipReason.BLANK_ROW,
+    SkipReason.TOTAL_ROW,
+    SkipReason.NEW_KEY,
 )
 
 
@@ -53,6 +67,11 @@ class Reason:
     def unexpected(self) -> bool:
         """Whether pdfill decided it, and not the user."""
         return self.cause not in _ASKED_FOR
+
+    @property
+    def automatic(self) -> bool:
+        """Whether the gaps could be filled, and `leave=False` would fill them."""
+        return self.cause in _AUTOMATIC
 
     def __str__(self) -> str:
         if not self.columns:

@@ -1,6 +1,7 @@
 """scikit-learn's conventions: its base classes, the arrays it passes, and the output it wants."""
 
 from collections.abc import Hashable
+from enum import Enum
 from typing import Any, Self
 
 import numpy as np
@@ -14,6 +15,13 @@ from .arrays import Array
 from .columns.writing import blank_array, holds_gaps
 from .engine import Method
 from .errors import FillError
+
+
+class Omitted(Enum):
+    """The default of an argument for which even None means something."""
+
+    Y = "y"
+
 
 MYPY = False  # mypy alone takes this for true
 
@@ -31,6 +39,11 @@ else:
 
     class Transformer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         """A transformer whose output has the columns of its input."""
+
+
+def drives(X: Any, y: object = Omitted.Y) -> bool:
+    """Whether a call is a pipeline's, whose next step cannot take NaN. One always passes `y`."""
+    return y is not Omitted.Y or not isinstance(X, pd.DataFrame)
 
 
 def frame_to_fit(imputer: Method, X: Any) -> pd.DataFrame:

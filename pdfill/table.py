@@ -10,7 +10,7 @@ from .arrays import Array, Cells
 from .kernels.distance import PARTIAL, Metric
 from .kernels.donors import Donors
 from .kernels.groups import group_deviations
-from .kernels.vote import vote_groups
+from .kernels.vote import ZERO_OR_MEAN, aggregations_for, vote_groups
 
 NOMINAL_WEIGHT = 2.0  # the mean squared difference of two standardised values
 
@@ -72,6 +72,8 @@ class Table(Rows):
     low: Array
     high: Array
     scale: Array  # what puts `value - low` between 0 and 1; 0 for a constant column
+    has_spike: Array  # whether a fill is to be either 0 or a likely amount, and not their mean
+    origins: Array  # the first of the columns that stand for the same cells, as sine and cosine do
 
     @classmethod
     def of(
@@ -97,6 +99,8 @@ class Table(Rows):
             low=low,
             high=high,
             scale=np.divide(1, high - low, out=np.zeros(len(low)), where=high > low),
+            has_spike=np.zeros(len(values), bool),
+            origins=np.arange(len(values)),
         )
 
     @property
@@ -119,9 +123,15 @@ class Table(Rows):
     def varies(self) -> Array:
         return self.high > self.low
 
+    @property
+    def aggregation(self) -> Array:
+        """How the values of donors become a fill, by column."""
+        return np.where(self.has_spike, ZERO_OR_MEAN, aggregations_for(self.n_levels))
+
     def like(self, values: Array) -> "Table":
         """A table of other values in the same columns."""
-        return Table.of(values, self.n_levels, self.nominal, self.roles)
+        table = Table.of(values, self.n_levels, self.nominal, self.roles)
+        return replace(table, has_spike=self.has_spike, origins=self.origins)
 
     def part(self, values: Array) -> "Table":
         """A table of some of this one's cells, which keeps this one's range."""
@@ -157,6 +167,8 @@ class Table(Rows):
             low=self.low[features],
             high=self.high[features],
             scale=self.scale[features],
+            has_spike=self.has_spike[features],
+            origins=self.origins[features],
         )
 
     def deviations(self) -> Array:
@@ -189,5 +201,12 @@ class Table(Rows):
 
     def donors(self, metric: Metric, *, exact: bool, n_queries: float = np.inf) -> Donors:
         """This table's rows as donors of their observed values."""
-        values = self.values
-        return Donors(values, values, self.n_levels, metric, exact=exact, n_queries=n_queries)
+        return Donors(
+            self.values,
+            self.values,
+            self.n_levels,
+            metric,
+            exact=exact,
+            n_queries=n_queries,
+            aggregation=self.aggregation,
+        )

@@ -9,8 +9,12 @@ import pandas as pd
 import pytest
 
 from pdfill import FillWarning
+from pdfill.audit.provenance import Source
 from pdfill.methods import IMPUTERS, imputer_class
 
+every_method_with_rules = pytest.mark.parametrize(
+    "method", [method for method in IMPUTERS if method != "simple"]
+)
 every_method = pytest.mark.parametrize("method", list(IMPUTERS))
 
 MAYBE = object()  # for `warns`: whether there is a warning depends on the frame
@@ -69,11 +73,13 @@ def assert_contract(given, result, fitted=None):
     audit = result.fill.audit()
     assert audit.summary.index.tolist() == given.columns.tolist()
     learned, mask = dict(fitted.items()), audit.mask.to_numpy()
+    deduced = audit._cell_detail().sources() == Source.RULE
     for position, (label, before) in enumerate(given.items()):
         after, counts = result.iloc[:, position], audit.summary.iloc[position]
         _assert_observed_kept(before, after, learned[label].dtype)
         written = gaps(before) & ~gaps(after)
-        _assert_fills_fit(cells(after)[written], learned[label], counts["kind"])
+        is_guess = written & ~deduced[:, position]
+        _assert_fills_fit(cells(after)[is_guess], learned[label], counts["kind"])
         assert (mask[:, position] == written).all()
         assert counts["missing"] == gaps(before).sum()
         assert counts["filled"] + counts["fallback"] == written.sum()

@@ -65,7 +65,7 @@ def test_a_column_transformer(cls):
     train, new = patients(), patients(seed=1)
     columns = ColumnTransformer([("fill", cls(), ["kg", "ward"])], remainder="passthrough")
     result = columns.set_output(transform="pandas").fit(train).transform(new)
-    expected = cls().fit(train[["kg", "ward"]]).transform(new[["kg", "ward"]])
+    expected = cls(leave=False).fit(train[["kg", "ward"]]).transform(new[["kg", "ward"]])
     assert_frame_equal(result.iloc[:, :2], expected.add_prefix("fill__"))
     assert result.columns.tolist() == columns.get_feature_names_out().tolist()
     numbers = ColumnTransformer([("fill", cls(), make_column_selector(dtype_include="float64"))])
@@ -129,7 +129,7 @@ def test_feature_names_follow_a_schema_that_drops_columns():
 @every_class
 def test_frames_and_arrays_mix_between_fit_and_transform(cls):
     train, new = patients()[NUMBERS], patients(seed=1)[NUMBERS]
-    expected = cls().fit(train).transform(new)
+    expected = cls(leave=False).fit(train).transform(new)
     from_array = cls().fit(train.to_numpy())
     for imputer in (cls().fit(train), from_array):
         result = imputer.transform(new.to_numpy())
@@ -149,7 +149,7 @@ def test_an_array_of_objects_is_filled_column_by_column():
     frame = patients()[["kg", "diet"]].astype(object)
     frame = frame.where(frame.notna(), None)
     result = pdfill.KNNImputer().fit(frame).transform(frame.to_numpy())
-    assert result.tolist() == frame.fill.knn().to_numpy().tolist()
+    assert result.tolist() == frame.fill.knn(leave=False).to_numpy().tolist()
 
 
 def test_the_classes_want_the_fitted_order_and_using_aligns():

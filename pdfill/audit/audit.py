@@ -10,7 +10,8 @@ from ..errors import AuditError
 from ..public import public
 from . import pickling, plots, render, views
 from .cells import CellDetail, label_index
-from .record import parse, provenance_of
+from .record import examples_of, parse, provenance_of
+from .rule_table import rule_table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -34,6 +35,12 @@ class Audit:
     summary : DataFrame
         By column: ``kind``, ``missing``, ``filled``, ``fallback``, ``left`` and ``reason``.
         After ``auto``, also ``error``: the held-out error, where mean/mode fill scores 1.
+    rules : DataFrame
+        One row per rule that the fitted rows keep: ``kind``, ``columns``, ``support`` (the rows
+        that could have broken it), ``exceptions``, ``text``, and the cells that it ``deduced``
+        and ``repaired``.
+    findings : Series
+        By column, what was noticed of its values and acted on, such as far outliers.
     steps : list of dict
         One per fill: ``method``, ``parameters``, ``rows``, ``search`` and ``version``.
     details : dict
@@ -57,6 +64,7 @@ class Audit:
         self._provenance = provenance_of(record)
         self._frame = frame  # not a copy, so that later edits in place are noticed
         self._pickled_cells: CellDetail | None = None
+        self._rule_examples = examples_of(record)
         last = self._provenance[-1] if self._provenance else None
         labels = () if frame is None else frame.columns
         self._read(record, labels, last.private_details if last else {})
@@ -65,6 +73,7 @@ class Audit:
         content = parse(record, labels)
         self._text, self._private_details = str(record), private_details
         self._columns: list[dict[str, Any]] = content["columns"]
+        self._rules: list[dict[str, Any]] = content["rules"]
         self.steps: list[dict[str, Any]] = content["steps"]
         self.details: dict[str, Any] = content["details"] | private_details
 
@@ -77,6 +86,22 @@ class Audit:
         index = label_index([column["label"] for column in self._columns])
         table = pd.DataFrame(self._columns, index, names)
         return table.astype(dict.fromkeys(COUNTS, "int64"))
+
+    @cached_property
+    def rules(self) -> pd.DataFrame:
+        """A row per rule, with the cells that it deduced and repaired."""
+        rules = [
+            rule | {"text": rule["text"] + self._rule_examples.get(place, "")}
+            for place, rule in enumerate(self._rules)
+        ]
+        return rule_table(rules, "deduced", "repaired")
+
+    @cached_property
+    def findings(self) -> pd.Series:
+        """What was noticed and acted on, for the columns that have anything."""
+        found = [column for column in self._columns if column.get("findings")]
+        index = label_index([column["label"] for column in found])
+        return pd.Series([tuple(c["findings"]) for c in found], index, object, name="findings")
 
     def _cell_detail(self) -> CellDetail:
         return self._pickled_cells or CellDetail.checked(self._provenance, self._frame)
@@ -93,7 +118,7 @@ class Audit:
         return pd.DataFrame(detail.written(), detail.index, detail.columns)
 
     def to_json(self) -> str:
-        """The summary, steps and details, for a log.
+        """The summary, rules, steps and details, for a log.
 
         Returns
         -------
@@ -128,7 +153,9 @@ class Audit:
 
     def _view(self) -> render.View:
         rows_now = None if self._frame is None else len(self._frame)
-        return views.of_audit(self.summary, self.steps, self.details, rows_now)
+        return views.of_audit(
+            self.summary, self.steps, self.details, self.rules, self.findings, rows_now
+        )
 
     def __repr__(self) -> str:
         return render.as_text(self._view())
@@ -142,10 +169,11 @@ class Audit:
         except AuditError:
             cells = None
         labels = [column["label"] for column in self._columns]
-        return pickling.save(self._text, labels, self._private_details, cells)
+        return pickling.save(self._text, labels, self._private_details, self._rule_examples, cells)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         state = pickling.migrate(state)
         self._provenance, self._frame = (), None
+        self._rule_examples = state.get("rule_examples", {})
         self._pickled_cells = pickling.load_cells(state)
         self._read(state["record"], state["labels"], state["details"])

@@ -1,7 +1,8 @@
 """What one fill did, as counts that add up over the partitions of a table."""
 
+from collections import Counter
 from collections.abc import Hashable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from ..reasons import Reason
 
@@ -17,6 +18,7 @@ class ColumnCounts:
     left: int = 0
     reasons: tuple[Reason, ...] = ()  # why gaps were not filled; without gaps, why it was ignored
     error: float | None = None  # on hidden cells, if the method measures it
+    findings: tuple[str, ...] = ()
 
     @property
     def missing(self) -> int:
@@ -30,6 +32,7 @@ class ColumnCounts:
             fallback=self.fallback + other.fallback,
             left=self.left + other.left,
             reasons=tuple(dict.fromkeys(r for counts in with_gaps for r in counts.reasons)),
+            findings=tuple(dict.fromkeys(self.findings + other.findings)),
         )
 
 
@@ -37,8 +40,16 @@ class ColumnCounts:
 class FillCounts:
     n_rows: int
     columns: list[ColumnCounts]
+    # Cells, by a rule's number.
+    deduced: Counter[int] = field(default_factory=Counter)
+    repaired: Counter[int] = field(default_factory=Counter)
 
     def __add__(self, other: "FillCounts") -> "FillCounts":
         """The counts of one fill over the rows of both."""
         columns = [a + b for a, b in zip(self.columns, other.columns, strict=True)]
-        return FillCounts(self.n_rows + other.n_rows, columns)
+        return FillCounts(
+            self.n_rows + other.n_rows,
+            columns,
+            self.deduced + other.deduced,
+            self.repaired + other.repaired,
+        )

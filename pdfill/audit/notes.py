@@ -1,6 +1,5 @@
 """What a fill would make of each column, and the argument that would change it."""
 
-import re
 from collections.abc import Hashable
 from typing import NamedTuple
 
@@ -8,19 +7,18 @@ import numpy as np
 import pandas as pd
 
 from ..columns import text
-from ..columns.codecs import OrdinalCodec
-from ..columns.kinds import Column
+from ..columns.column import CIRCULAR, Column, EncodedColumn
+from ..columns.level_codecs import OrdinalCodec
 from ..columns.population import Population
-from ..columns.reading import ColumnData, FrameData, floats
+from ..columns.reading import ColumnData, FrameData
 from ..columns.roles import ColumnRoles
 from ..columns.staying import Skip
 from ..columns.survey import MAX_COLUMNS, learn_encoder
-from ..reasons import SkipReason
+from ..reasons import KIND_THAT_USES, SkipReason
+from ..rule_facts import RuleFacts
+from ..rules.rulebook import discover
 
 TEXT_SAMPLE = 20_000
-_CODE_WORDS = {"category", "class", "code", "id", "postcode", "type", "zip", "zipcode"}
-_SENTINELS = {sign * (10.0**digits - 1) for sign in (-1, 1) for digits in range(2, 10)}
-_KIND_THAT_USES = {SkipReason.IDENTIFIER: "nominal", SkipReason.ROW_COUNTER: "integer"}
 
 
 class Description(NamedTuple):
@@ -29,29 +27,31 @@ class Description(NamedTuple):
 
 
 def describe(
-    frame_data: FrameData, n_rows: int, roles: ColumnRoles, population: Population | None = None
-) -> dict[Hashable, Description]:
-    """Every column's kind and notes. A frame too wide to fill is judged in blocks."""
+    frame_data: FrameData, index: pd.Index, roles: ColumnRoles, population: Population | None = None
+) -> tuple[dict[Hashable, Description], list[RuleFacts]]:
+    """Each column's kind and notes, and the rules. A frame too wide to fill goes in blocks."""
     named = {*roles.targets, *roles.ignore}
     in_every_block = [label for label in frame_data if label in named]
     others = [label for label in frame_data if label not in named]
     size = max(1, MAX_COLUMNS - len(roles.targets))
-    described = {}
+    described, rules = {}, []
     for start in range(0, max(1, len(others)), size):
         labels = (*others[start : start + size], *in_every_block)
         block = {label: frame_data[label] for label in labels}
-        encoder = learn_encoder(block, n_rows, roles, population)[0]
+        encoder, values = learn_encoder(block, index, roles, population)
+        rules += discover(encoder, values)[1]
         for label, column in encoder.columns.items():
             settled_by_user = label in named or label in roles.kinds
             notes = (
                 _fate(column, block[label], encoder.skip(label)),
                 None if settled_by_user else _suspect(column, block[label]),
+                _outliers(column),
                 column.parse_warning,
                 column.spelling_warning,
             )
             sentences = [f"{note[0].upper()}{note[1:]}." for note in notes if note]
             described[label] = Description(column.kind, " ".join(sentences))
-    return {label: described[label] for label in frame_data}
+    return {label: described[label] for label in frame_data}, rules
 
 
 def _fate(column: Column, data: ColumnData, skip: Skip | None) -> str | None:
@@ -59,14 +59,22 @@ def _fate(column: Column, data: ColumnData, skip: Skip | None) -> str | None:
     cause = column.ignored_as
     if cause is SkipReason.NUMBERS_AS_TEXT:  # its parse warning says so
         return None
-    if cause in _KIND_THAT_USES and not _written_as(data):
-        return f"ignored: {cause.value}; {_kinds(column, _KIND_THAT_USES[cause])} uses it"
+    if cause in KIND_THAT_USES and not _written_as(data):
+        return f"ignored: {cause.value}; {_kinds(column, KIND_THAT_USES[cause])} uses it"
     if cause:
         return f"ignored: {cause.value}"
     if skip is None or not data.missing.any():
         return None
-    remedy = "; subset= fills them" if skip.reason.unexpected else ""
+    remedy = "; leave=False fills them" if skip.reason.automatic else ""
     return f"gaps stay: {skip.reason}{remedy}"
+
+
+def _outliers(column: Column) -> str | None:
+    if not (isinstance(column, EncodedColumn) and column.possible.has_outliers):
+        return None
+    ends = np.array([column.possible.low, column.possible.high])
+    low, high = column.codec.decode(ends).tolist()
+    return f"has far outliers, beyond {low} to {high}, which fills are made without"
 
 
 def _kinds(column: Column, kind: str) -> str:
@@ -90,27 +98,15 @@ def _suspect(column: Column, data: ColumnData) -> str | None:
             "numbers held as text; convert them with pd.to_numeric, or pass "
             f"{_kinds(column, 'nominal')} if they are codes"
         )
-    if column.codec is None or data.family not in ("int", "float"):
+    if not isinstance(column, EncodedColumn) or data.family not in ("int", "float"):
         return None
-    if (sentinel := _sentinel(data)) is not None:
-        return f"{sentinel} may stand for a gap; if so, read the file with na_values=[{sentinel}]"
+    if column.named_like_code and not column.ignored_as:
+        return f"named like a code, so taken as nominal; {_kinds(column, 'integer')} if it is not"
+    if column.kind == CIRCULAR:
+        return f"named like a direction; {_kinds(column, 'numeric')} if it does not wrap around"
     if isinstance(column.codec, OrdinalCodec) and column.codec.n_levels > 2:
         return (
             f"taken as {column.codec.n_levels} ordered codes; "
             f"{_kinds(column, 'nominal')} if unordered"
         )
-    last_word = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", str(column.label))[-1:]
-    if column.kind == "integer" and last_word and last_word[0].lower() in _CODE_WORDS:
-        return f"named like a code; {_kinds(column, 'nominal')} keeps it from being averaged"
-    return None
-
-
-def _sentinel(data: ColumnData) -> int | None:
-    """An extreme such as -999 that lies farther from the other values than they span."""
-    numbers = floats(data)
-    for extreme in (np.fmin.reduce(numbers), np.fmax.reduce(numbers)):
-        if extreme in _SENTINELS:
-            rest = numbers[np.isfinite(numbers) & (numbers != extreme)]
-            if len(rest) and np.abs(rest - extreme).min() > np.ptp(rest) > 0:
-                return int(extreme)
     return None

@@ -9,16 +9,21 @@ from .record import StoredLabel, label_parts
 
 
 def save(
-    text: str, labels: list[Hashable], details: dict[str, Any], cells: CellDetail | None
+    text: str,
+    labels: list[Hashable],
+    details: dict[str, Any],
+    rule_examples: dict[int, str],
+    cells: CellDetail | None,
 ) -> dict[str, Any]:
     """The state that a pickled `Audit` stores.
 
-    `text` is the record's JSON, and `details` are the method details that it leaves out.
+    `text` is the record's JSON, and `details` and `rule_examples` are what it leaves out.
     """
     return {
         "record": text,
         "labels": [part for part in label_parts(labels) if not isinstance(part, StoredLabel)],
         "details": details,
+        "rule_examples": rule_examples,
         "cells": cells and _save_cells(cells),
     }
 
@@ -48,4 +53,4 @@ def migrate(state: dict[str, Any]) -> dict[str, Any]:
     cells = None
     if detail := state["_pickled_detail"]:
         cells = CellDetail(detail.index, detail.columns, detail.parts)
-    return save(state["_text"], labels, private_details, cells)
+    return save(state["_text"], labels, private_details, {}, cells)

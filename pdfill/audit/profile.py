@@ -1,6 +1,6 @@
 """The gaps that a frame has now."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -9,10 +9,12 @@ import pandas as pd
 from ..arrays import objects
 from ..columns.reading import read_frame
 from ..columns.roles import labels_of, make_roles
+from ..rule_facts import RuleFacts
 from . import plots, render, views
 from .cells import label_index
 from .notes import Description, describe
 from .patterns import GapPatterns
+from .rule_table import rule_table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -29,6 +31,8 @@ class Profile:
         The kind and the notes of each column, by label.
     counts : GapPatterns
         Where the gaps lie.
+    rules : list, optional
+        The facts of each rule.
 
     Attributes
     ----------
@@ -37,6 +41,9 @@ class Profile:
     patterns : DataFrame
         The 1,000 commonest sets of columns that are ``missing`` together, with their ``rows``
         and ``share``. Complete rows have the empty set.
+    rules : DataFrame
+        One row per rule that a fill would keep: ``kind``, ``columns``, ``support`` (the rows that
+        could have broken it), ``exceptions`` and ``text``.
     n_rows : int
         The number of rows.
     n_patterns : int
@@ -49,8 +56,14 @@ class Profile:
     {'kg': 0.5, 'cm': 0.0}
     """
 
-    def __init__(self, descriptions: Mapping[Hashable, Description], counts: GapPatterns) -> None:
+    def __init__(
+        self,
+        descriptions: Mapping[Hashable, Description],
+        counts: GapPatterns,
+        rules: Sequence[RuleFacts] = (),
+    ) -> None:
         self.descriptions, self.counts = dict(descriptions), counts
+        self.rules = rule_table([r._asdict() | {"text": r.text + r.example} for r in rules])
         self.n_rows, self.n_patterns = counts.n_rows, len(counts.pattern_rows)
 
     @cached_property
@@ -80,10 +93,10 @@ class Profile:
         return plots.plot_gaps(list(self.descriptions), self.counts)
 
     def __repr__(self) -> str:
-        return render.as_text(views.of_profile(self.summary, self.counts))
+        return render.as_text(views.of_profile(self.summary, self.counts, self.rules))
 
     def _repr_html_(self) -> str:
-        return render.as_html(views.of_profile(self.summary, self.counts))
+        return render.as_html(views.of_profile(self.summary, self.counts, self.rules))
 
 
 def profile_frame(frame: pd.DataFrame, **parameters: Any) -> Profile:
@@ -92,4 +105,5 @@ def profile_frame(frame: pd.DataFrame, **parameters: Any) -> Profile:
     `parameters` are a fill's `target`, `subset`, `ignore` and `kinds`.
     """
     roles, frame_data = make_roles(labels_of(frame), **parameters), read_frame(frame)
-    return Profile(describe(frame_data, len(frame), roles), GapPatterns.of(frame_data, len(frame)))
+    descriptions, rules = describe(frame_data, frame.index, roles)
+    return Profile(descriptions, GapPatterns.of(frame_data, len(frame)), rules)

@@ -4,7 +4,7 @@ The record's text is JSON and reaches files, so it holds counts and labels but n
 """
 
 import json
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +13,7 @@ import pandas as pd
 
 from ..errors import AuditError
 from ..reasons import Reason, SkipReason, in_words
+from ..rule_facts import RuleFacts
 from .counts import ColumnCounts, FillCounts
 from .provenance import Provenance
 
@@ -43,6 +44,7 @@ class Record(str):
     """
 
     provenance: tuple[Provenance | None, ...] = ()
+    rule_examples: dict[int, str]  # by a rule's place in the record; they quote values
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Record":
         return self
@@ -65,6 +67,11 @@ def record_of(frame: pd.DataFrame) -> str:
 def provenance_of(record: object) -> tuple[Provenance | None, ...]:
     """The provenance of each fill in a record. Empty if the record came from a file."""
     return record.provenance if isinstance(record, Record) else ()
+
+
+def examples_of(record: object) -> dict[int, str]:
+    """What each rule's text goes on to say. Empty if the record came from a file."""
+    return record.rule_examples if isinstance(record, Record) else {}
 
 
 def to_json_value(value: Any) -> Any:
@@ -113,7 +120,9 @@ def parse(text: object, labels: Iterable[Hashable] = ()) -> dict[str, Any]:
         content = json.loads(text, object_hook=revive)  # type: ignore[arg-type]
         version = content["format"]
         if version == FORMAT:
-            return {name: content[name] for name in ("steps", "columns", "details")}
+            return {name: content[name] for name in ("steps", "columns", "details")} | {
+                "rules": content.get("rules", [])
+            }
     except (TypeError, ValueError, KeyError):
         raise AuditError(
             f"attrs[{KEY!r}] is not an audit record. Remove it with df.attrs.pop({KEY!r})."
@@ -129,31 +138,52 @@ def extend(
     step: dict[str, Any],
     counts: FillCounts,
     details: dict[str, Any],
+    rules: Mapping[int, RuleFacts],
     provenance: Provenance | None,
 ) -> Record:
     """The `earlier` record, if any, with one more fill. `step` and `details` are JSON values."""
-    steps, before = [], {}
+    steps, before, rule_entries = [], {}, []
     if earlier is not None:
         content = parse(earlier, [column.label for column in counts.columns])
         steps = to_json_value(content["steps"])
+        rule_entries = to_json_value(content["rules"])
         before = {entry["label"]: entry for entry in content["columns"]}
     entries = [_entry_after(before.pop(column.label, None), column) for column in counts.columns]
     entries += before.values()  # columns that the frame has lost since
     for entry in entries:
         entry["label"] = to_json_value(entry["label"])
+    examples = dict(examples_of(earlier))
+    for number, rule in rules.items():
+        examples[len(rule_entries)] = rule.example
+        rule_entries.append(_rule_entry(rule, counts.deduced[number], counts.repaired[number]))
     content = {
         "format": FORMAT,
         "steps": [*steps, step | {"rows": counts.n_rows}],
         "columns": entries,
         "details": details,
     }
+    if rule_entries:
+        content["rules"] = rule_entries
     record = Record(json.dumps(content, allow_nan=False))
     record.provenance = (*(provenance_of(earlier) or [None] * len(steps)), provenance)
+    record.rule_examples = examples
     return record
 
 
+def _rule_entry(rule: RuleFacts, n_deduced: int, n_repaired: int) -> dict[str, Any]:
+    return {
+        "kind": rule.kind,
+        "columns": to_json_value(rule.columns),
+        "support": rule.support,
+        "exceptions": rule.exceptions,
+        "text": rule.text,
+        "deduced": n_deduced,
+        "repaired": n_repaired,
+    }
+
+
 def _entry(counts: ColumnCounts) -> dict[str, Any]:
-    entry = {
+    entry: dict[str, Any] = {
         "label": counts.label,
         "kind": counts.kind,
         "missing": counts.missing,
@@ -162,6 +192,8 @@ def _entry(counts: ColumnCounts) -> dict[str, Any]:
         "left": counts.left,
         "reason": in_words(counts.reasons),
     }
+    if counts.findings:
+        entry["findings"] = list(counts.findings)
     return entry if counts.error is None else entry | {"error": counts.error}
 
 

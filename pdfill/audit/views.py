@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..columns.kinds import IGNORED
+from ..columns.column import IGNORED
 from ..columns.survey import MAX_COLUMNS
 from .patterns import GapPatterns
 from .render import Row, View, harmless
@@ -15,6 +15,7 @@ NO_BETTER = 0.97  # held-out errors are noisy, so one this close to 1 shows no g
 OUTCOMES = ["filled", "fallback", "left"]
 MAX_LISTED = 8
 MAX_PATTERNS = 3
+MAX_RULES = 5
 
 
 def counted(number: int, noun: str) -> str:
@@ -55,6 +56,8 @@ def of_audit(
     summary: pd.DataFrame,
     steps: list[dict[str, Any]],
     details: dict[str, Any],
+    rules: pd.DataFrame,
+    findings: pd.Series,
     rows_now: int | None,
 ) -> View:
     gaps, totals = summary[OUTCOMES].sum(axis=1), summary[OUTCOMES].sum()
@@ -83,8 +86,40 @@ def of_audit(
         facts = {"error": "on held-out cells; 0 is exact, and a mean or mode fill scores 1"} | facts
     if any(step["search"] == "approximate" for step in steps):
         facts["search"] = ", then ".join(step["search"] for step in steps)
+    facts = _on_ignored(summary) | _on_rules(rules) | _on_findings(findings) | facts
     title = f"Audit of {methods} on {counted(n_rows, 'row')}"
     return View(title, lead, headings, rows, {name: fact for name, fact in facts.items() if fact})
+
+
+def _on_ignored(summary: pd.DataFrame) -> dict[str, str]:
+    """The ignored columns that have no gaps, and so no row of their own, with their reasons."""
+    ignored = summary[(summary["kind"] == IGNORED) & (summary["missing"] == 0)]
+    by_reason = ignored.groupby("reason", sort=False).groups
+    return {"ignored": "; ".join(f"{_listed(v)} ({k})" for k, v in by_reason.items())}
+
+
+def _on_rules(rules: pd.DataFrame) -> dict[str, str]:
+    """The rules that did the most, or in a profile the first."""
+    texts = rules["text"].tolist()
+    if "deduced" in rules:
+        work = rules["deduced"] + rules["repaired"]
+        ranked = rules.iloc[np.argsort(-work.to_numpy(), kind="stable")[:MAX_RULES]]
+        texts = [
+            f"{rule.text} ({rule.deduced:,} deduced, {rule.repaired:,} repaired)"
+            for rule in ranked.itertuples()
+        ]
+    facts = {f"rule {number}": text for number, text in enumerate(texts[:MAX_RULES], 1)}
+    if len(rules) > MAX_RULES:
+        facts["further rules"] = f"{len(rules) - MAX_RULES:,}; see .rules"
+    return facts
+
+
+def _on_findings(findings: pd.Series) -> dict[str, str]:
+    labels: dict[str, list[Hashable]] = {}
+    for label, found in findings.items():
+        for finding in found:
+            labels.setdefault(finding, []).append(label)
+    return {finding: _listed(its_labels) for finding, its_labels in labels.items()}
 
 
 def _audit_row(column: dict[str, Any], longest: int, weights: Mapping[Any, Any]) -> Row:
@@ -109,7 +144,7 @@ def _fact(value: Any) -> str:
     return _listed(value) if isinstance(value, list) else str(value)
 
 
-def of_profile(summary: pd.DataFrame, counts: GapPatterns) -> View:
+def of_profile(summary: pd.DataFrame, counts: GapPatterns, rules: pd.DataFrame) -> View:
     n_rows, missing = counts.n_rows, summary["missing"]
     lead = ["No gaps"]
     facts = {}
@@ -138,4 +173,4 @@ def of_profile(summary: pd.DataFrame, counts: GapPatterns) -> View:
     # Notes on complete columns of codes are many and routine, so they give way to the others.
     rows.sort(key=lambda row: row.kind == "ordinal" and not row.bar["missing"])
     title = f"Profile of {counted(n_rows, 'row')} and {counted(len(summary), 'column')}"
-    return View(title, lead, ["missing", "share"], rows, facts)
+    return View(title, lead, ["missing", "share"], rows, facts | _on_rules(rules))

@@ -2,23 +2,15 @@
 
 import inspect
 import warnings
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterator, Mapping
+from itertools import islice
 from typing import NamedTuple
 
 from ..errors import FillWarning
-from ..reasons import Reason, SkipReason
+from ..reasons import KIND_THAT_USES, Reason, SkipReason
 
 MAX_LINES = 25
 
-_REMEDIES = {
-    SkipReason.IDENTIFIER: "kinds= makes such a column usable",
-    SkipReason.ROW_COUNTER: "kinds= makes such a column usable",
-    SkipReason.NULLABLE: (
-        "with nullable=True the schema left nothing to fill; name columns in subset="
-    ),
-    SkipReason.MOSTLY_EMPTY: "subset= fills such a column regardless",
-    SkipReason.EXPLAINED: "subset= fills such a column regardless",
-}
 _LIBRARIES = ("pdfill.", "pandas.", "sklearn.")
 
 
@@ -30,23 +22,38 @@ class UnexpectedGaps(NamedTuple):
     at_most: bool = False
 
 
-def warn_of(unexpected: Mapping[Hashable, UnexpectedGaps], notes: Mapping[Hashable, str]) -> None:
+Unexpected = Mapping[Hashable, list[UnexpectedGaps]]
+
+
+def warn_of(unexpected: Unexpected, notes: Mapping[Hashable, str]) -> None:
     lines = _lines_on_gaps(unexpected) if unexpected else []
     lines += [f"Column {label!r} {note}." for label, note in notes.items()]
     if lines:
         warnings.warn("\n".join(lines), FillWarning, stacklevel=_levels_to_user())
 
 
-def _lines_on_gaps(unexpected: Mapping[Hashable, UnexpectedGaps]) -> list[str]:
-    lines = []
-    for label, gaps in unexpected.items():
-        doubt = "; at most so many" if gaps.at_most else ""
-        lines.append(f"  {label!r}: {gaps.n_gaps:,} ({gaps.reason}{doubt})")
-    if len(lines) > MAX_LINES:
-        lines[MAX_LINES:] = [f"  and in {len(lines) - MAX_LINES:,} more columns; see the audit"]
-    remedies = [_REMEDIES.get(gaps.reason.cause) for gaps in unexpected.values()]
-    distinct = [*filter(None, dict.fromkeys(remedies)), "leave= accepts the gaps silently"]
-    return ["Gaps were left in:", *lines, f"Note: {'; '.join(distinct)}."]
+def _lines_on_gaps(unexpected: Unexpected) -> list[str]:
+    shown = dict(islice(unexpected.items(), MAX_LINES))
+    lines = ["Gaps were left in:"]
+    for label, parts in shown.items():
+        doubt = "; at most so many" if parts[0].at_most else ""
+        counts = ", ".join(f"{part.n_gaps:,} ({part.reason}{doubt})" for part in parts)
+        lines.append(f"  {label!r}: {counts}")
+    if len(shown) < len(unexpected):
+        lines.append(f"  and in {len(unexpected) - len(shown):,} more columns; see the audit")
+    return [*lines, *_remedies(shown)]
+
+
+def _remedies(unexpected: Unexpected) -> Iterator[str]:
+    """Arguments that can be pasted into the call."""
+    reasons = [(label, part.reason) for label, parts in unexpected.items() for part in parts]
+    if kinds := {k: KIND_THAT_USES[r.cause] for k, r in reasons if r.cause in KIND_THAT_USES}:
+        yield f"To use and fill such a column, pass kinds={kinds!r}."
+    if nullable := [label for label, reason in reasons if reason.cause is SkipReason.NULLABLE]:
+        yield f"The schema's nullable=True left nothing to fill. To fill, pass subset={nullable!r}."
+    if any(reason.automatic for _, reason in reasons):
+        yield 'To fill the gaps that seem to mean "has none", pass leave=False.'
+    yield f"To keep all gaps of these columns without a warning, pass leave={list(unexpected)!r}."
 
 
 def _levels_to_user() -> int:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Array
-from .kinds import MAX_CODES, Column
+from .column import CIRCULAR, EncodedColumn
+from .kinds import MAX_CODES
 
 ROWS_PER_CLASS = 20
 
@@ -18,11 +19,11 @@ class Classes:
     cut: bool  # whether they are quartiles
 
     @classmethod
-    def learn(cls, column: Column, encoded: Array) -> "Classes":
+    def learn(cls, column: EncodedColumn, encoded: Array) -> "Classes":
         observed = encoded[~np.isnan(encoded)]
         distinct = np.unique(observed)
         too_many = len(distinct) > max(MAX_CODES, len(observed) / ROWS_PER_CLASS)
-        if column.kind == "numeric" or (column.kind == "integer" and too_many):
+        if column.kind in ("numeric", CIRCULAR) or (column.kind == "integer" and too_many):
             quartiles = np.quantile(observed, [0.25, 0.5, 0.75, 1], method="lower")
             return cls(np.unique(quartiles), cut=True)
         return cls(distinct, cut=False)

@@ -13,12 +13,15 @@ import pandas as pd
 
 from ..arrays import Array, objects
 from . import reading
-from .reading import CATEGORICAL, NUMBERS, ColumnData
-from .text import is_placeholder
+from .reading import NUMBERS, ColumnData
 
 MAX_EXACT_INTEGER = 2.0**53  # float64 holds every whole number below this
 _UNROUNDED = Context(prec=MAX_PREC, Emin=MIN_EMIN, Emax=MAX_EMAX)
 _PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
+MAX_SECONDS = 9_200_000_000  # from 1970, or of a duration; every type of time holds so many
+
+# What a column measures. Only like can be compared with like.
+NUMBER, MOMENT, DURATION = "number", "moment", "duration"
 
 
 class Mismatch(Exception):
@@ -29,6 +32,9 @@ class Codec(ABC):
     n_levels = 0
     whole = False  # whether every fitted value is a whole number
     rounded = False  # whether fills are made whole, where the dtype could hold fractions
+    measures: str | None = None  # None if the values cannot be used in arithmetic
+    limits: tuple[float, ...] = (-np.inf, np.inf)  # the encoded values that the dtype can hold
+    origin_number, unit_number = 0.0, 1.0  # see `to_numbers`
 
     @abstractmethod
     def encode(self, data: ColumnData) -> Array:
@@ -37,6 +43,17 @@ class Codec(ABC):
     @abstractmethod
     def decode(self, encoded: Array) -> Any:
         """Encoded values, none of them NaN, as an array of the fitted dtype."""
+
+    def to_numbers(self, encoded: Array) -> Array:
+        """Encoded values as the numbers that a user would reckon with. Times are in days."""
+        if self.origin_number == 0 and self.unit_number == 1:
+            return encoded
+        return encoded * self.unit_number + self.origin_number
+
+    def from_numbers(self, numbers: Array) -> Array:
+        if self.origin_number == 0 and self.unit_number == 1:
+            return numbers
+        return (numbers - self.origin_number) / self.unit_number
 
 
 def _with_gaps(data: ColumnData, present: Array) -> Array:
@@ -86,6 +103,13 @@ class FloatCodec(Codec):
         # A power of two changes no digit, and keeps squares finite.
         extreme = size > 1e100 or 0 < size < 1e-100
         self.exponent = int(np.frexp(size)[1]) if extreme else 0
+        self.storage = getattr(reading.dense(self.dtype), "numpy_dtype", reading.dense(self.dtype))
+        if self.storage not in (np.float16, np.float32):
+            self.storage = np.dtype(np.float64)
+        if not extreme:
+            most = min(float(np.finfo(self.storage).max), 1e100)
+            self.measures, self.origin_number = NUMBER, self.origin
+            self.limits = (-most - self.origin, most - self.origin)
         self.originals = None
         finer = isinstance(data.array, np.ndarray) and data.array.dtype.char in "Og"
         if finer and not np.isnan(size):  # objects and long doubles may hold more digits
@@ -119,6 +143,13 @@ class DecimalCodec(Codec):
         self.as_int = isinstance(data.present[0], Integral) and self.grid == 1
         size = _UNROUNDED.subtract(self.top, self.origin).adjusted()
         self.exponent = size if abs(size) > 100 else 0  # keeps squares finite
+        self.span = float(_UNROUNDED.subtract(self.top, self.origin).scaleb(-self.exponent))
+        self.limits = (0.0, self.span)
+        if max(abs(self.origin), abs(self.top)) < MAX_EXACT_INTEGER * float(self.grid):
+            arrow = getattr(self.dtype, "pyarrow_dtype", None)
+            most = 10.0 ** (arrow.precision - arrow.scale) - float(self.grid) if arrow else np.inf
+            self.measures, self.origin_number = NUMBER, float(self.origin)
+            self.limits = (-most - self.origin_number, most - self.origin_number)
         encoded = self.encode(data)
         usable = ~np.isnan(encoded)
         self.originals = _Originals(encoded[usable], np.asarray(data.array, object)[usable])
@@ -138,7 +169,9 @@ class DecimalCodec(Codec):
 
     def _value(self, encoded: float) -> Decimal | int:
         with localcontext(_UNROUNDED):
-            value = min(self.origin + Decimal(encoded).scaleb(self.exponent), self.top)
+            value = self.origin + Decimal(encoded).scaleb(self.exponent)
+            if encoded <= self.span:  # as a float, the span may have been rounded up
+                value = min(value, self.top)
             value = (value.to_integral_value() if self.rounded else value).quantize(self.grid)
         return int(value) if self.as_int else value
 
@@ -149,9 +182,12 @@ class OffsetCodec(Codec):
     The offset is taken in integer arithmetic, so that large values lose no digits.
     """
 
-    def learn(self, ticks: Array, step: int = 1) -> None:
+    def learn(self, ticks: Array, least: int, greatest: int, step: int = 1) -> None:
+        """`least` and `greatest` are ticks that the dtype is sure to hold."""
         self.origin, self.step = ticks.min(), step
         self.span = int(ticks.max()) - int(self.origin)
+        behind, ahead = (int(self.origin) - least) // step, (greatest - int(self.origin)) // step
+        self.limits = (-max(0, _rounded_down(behind)), max(self.span / step, _rounded_down(ahead)))
         self.originals = (
             _Originals(self.to_steps(ticks), ticks) if self.span >= MAX_EXACT_INTEGER else None
         )
@@ -166,10 +202,18 @@ class OffsetCodec(Codec):
         return counted / self.step
 
     def to_ticks(self, encoded: Array) -> Array:
-        steps = np.rint(encoded).clip(0, np.nextafter(2.0**64, 0)).astype(np.uint64)
-        ahead = np.minimum(steps * np.uint64(self.step), np.uint64(self.span))
-        ticks = ahead.view(self.origin.dtype) + self.origin
+        steps = np.rint(encoded).clip(self.limits[0], self.limits[1])
+        apart = np.minimum(np.abs(steps), np.nextafter(2.0**64, 0)).astype(np.uint64)
+        apart *= np.uint64(self.step)
+        if self.span >= MAX_EXACT_INTEGER:  # as a float, the span may have been rounded up
+            inside = (steps >= 0) & (steps <= self.span / self.step)
+            apart[inside] = np.minimum(apart[inside], np.uint64(self.span))
+        ticks = np.where(steps < 0, -apart, apart).view(self.origin.dtype) + self.origin
         return ticks if self.originals is None else self.originals.restore(encoded, ticks)
+
+
+def _rounded_down(count: int) -> float:
+    return float(count if count < MAX_EXACT_INTEGER else np.nextafter(float(count), 0))
 
 
 class IntegerCodec(OffsetCodec):
@@ -177,7 +221,12 @@ class IntegerCodec(OffsetCodec):
 
     def __init__(self, data: ColumnData) -> None:
         self.dtype = data.dtype
-        self.learn(reading.integers(data))
+        integers, dtype = reading.integers(data), reading.dense(data.dtype)
+        storage = getattr(dtype, "numpy_dtype", dtype)
+        limits = np.iinfo(storage if storage.kind in "iu" else integers.dtype)
+        self.learn(integers, int(limits.min), int(limits.max))
+        if abs(int(self.origin)) + self.span < MAX_EXACT_INTEGER:
+            self.measures, self.origin_number = NUMBER, float(self.origin)
 
     def encode(self, data: ColumnData) -> Array:
         if data.family == "int":
@@ -196,12 +245,17 @@ class TimeCodec(OffsetCodec):
         self.dtype, self.family, self.index_dtype = data.dtype, data.family, index.dtype
         self.zone, self.day = getattr(index, "tz", None), 0
         self.as_python = reading.holds_python_times(data)
+        most, day = MAX_SECONDS, 1
+        self.measures = str(index.dtype)  # periods can be compared only at one frequency
         if self.family != "period":
+            self.measures = DURATION if self.family == "timedelta" else MOMENT
+            most *= _PER_SECOND[index.unit]
             # Whole days are days on the wall clock, which daylight saving does not move.
             day = 86_400 * _PER_SECOND[index.unit]
             wall = index.tz_localize(None) if self.zone else index
             self.unit, self.day = index.unit, 0 if (wall.asi8 % day).any() else day
-        self.learn(self._ticks_of(index), self.day or 1)
+        self.learn(self._ticks_of(index), -most, most, self.day or 1)
+        self.origin_number, self.unit_number = int(self.origin) / day, self.step / day
 
     def _ticks_of(self, index: pd.Index) -> Array:
         if self.zone:
@@ -248,84 +302,3 @@ def quantity_codec(data: ColumnData) -> Codec:
     codecs: dict[Any, Any] = {"float": FloatCodec, "decimal": DecimalCodec, "int": IntegerCodec}
     codec: Codec = codecs.get(data.family, TimeCodec)(data)
     return codec
-
-
-def _commonest_first(codes: Array, n_levels: int) -> Array:
-    return np.argsort(-np.bincount(codes + 1, minlength=n_levels + 1)[1:], kind="stable")
-
-
-class OrdinalCodec(Codec):
-    """Numbers or times that count as levels: coded by rank if `ordered`, else commonest first."""
-
-    def __init__(self, quantity: Codec, encoded: Array, *, ordered: bool) -> None:
-        codes, distinct = pd.factorize(encoded)
-        self.quantity, self.ordered, self.n_levels = quantity, ordered, len(distinct)
-        order = np.argsort(distinct) if ordered else _commonest_first(codes, len(distinct))
-        self.levels = distinct[order]
-        self.codes = np.argsort(self.levels).astype(np.float64)
-        self.ascending = np.sort(self.levels)
-
-    def encode(self, data: ColumnData) -> Array:
-        return self.code(self.quantity.encode(data))
-
-    def code(self, encoded: Array) -> Array:
-        if self.ordered:  # a value that was not fitted lies between its neighbours, or just beyond
-            ranks = np.interp(encoded, self.ascending, self.codes, -0.25, self.n_levels - 0.75)
-            return np.where(np.isnan(encoded), np.nan, ranks)
-        place = np.searchsorted(self.ascending, encoded).clip(max=self.n_levels - 1)
-        codes = np.where(self.ascending[place] == encoded, self.codes[place], self.n_levels)
-        return np.where(np.isnan(encoded), np.nan, codes)
-
-    def decode(self, encoded: Array) -> Any:
-        return self.quantity.decode(self.levels[encoded.astype(np.intp)])
-
-
-def factorize(data: ColumnData) -> tuple[Array, Any]:
-    """Codes (-1 for a gap) and the distinct values, in order of appearance."""
-    array = data.array
-    if reading.is_arrow_dictionary(data):
-        array = np.asarray(array.to_numpy(object, na_value=None))
-    if isinstance(array, np.ndarray) and array.dtype == object and not data.missing.any():
-        # With no gap among them, pandas 2 would compare strings only up to a NUL character.
-        codes, distinct = pd.factorize(np.append(array, np.array([None])))
-        return codes[:-1], distinct
-    codes, distinct = pd.factorize(array)
-    return codes, distinct
-
-
-class LevelCodec(Codec):
-    """Text, booleans and categories. A level that was not fitted differs from all that were."""
-
-    def __init__(
-        self, data: ColumnData, codes: Array, distinct: list[Any], order: list[Any] | None
-    ) -> None:
-        self.dtype, self.ordered = data.dtype, order is not None
-        self.only_text = all(isinstance(level, str) for level in distinct)
-        self.accepts_text = data.family == "text" or any(isinstance(v, str) for v in distinct)
-        if order is None:
-            order = [distinct[i] for i in _commonest_first(codes, len(distinct))]
-        self.levels = [level for level in order if not is_placeholder(level)]
-        self.code_of = {level: code for code, level in enumerate(self.levels)}
-        self.n_levels = len(self.levels)
-        self.typed_levels = reading.as_dtype(objects(self.levels), self.dtype)
-
-    def encode(self, data: ColumnData) -> Array:
-        if self.only_text and data.family not in CATEGORICAL:
-            raise Mismatch
-        if data.family is None and pd.api.types.infer_dtype(data.present) != "interval":
-            raise Mismatch
-        codes, values = factorize(data)
-        distinct = values.tolist()
-        if not self.accepts_text and any(
-            type(v) is str and not is_placeholder(v) for v in distinct
-        ):
-            raise Mismatch
-        return self.recode(codes, distinct)
-
-    def recode(self, codes: Array, distinct: list[Any]) -> Array:
-        unknown = np.nan if self.ordered else self.n_levels
-        known = [np.nan if is_placeholder(v) else self.code_of.get(v, unknown) for v in distinct]
-        return np.array([*known, np.nan], np.float64)[codes]
-
-    def decode(self, encoded: Array) -> Any:
-        return self.typed_levels.take(encoded.astype(np.intp))

@@ -8,6 +8,7 @@ import pandas as pd
 
 from ..arrays import Array, objects
 from ..errors import FillError, suggestion
+from .roles import named_columns
 
 
 def leave_masks(
@@ -19,8 +20,10 @@ def leave_masks(
     """
     if callable(leave):
         leave, new_rows = leave(frame.copy()), False
-    if leave is None:
+    if leave is None or isinstance(leave, bool | np.bool_):
         return {}
+    if names_columns(leave):
+        return dict.fromkeys(named_columns("leave", leave, list(labels)), np.ones(len(frame), bool))
     if not isinstance(leave, Mapping | pd.DataFrame):
         return dict.fromkeys(labels, _row_mask(leave, frame, "leave", new_rows))
     masks = {}
@@ -33,6 +36,15 @@ def leave_masks(
         mask = mask(frame.copy()) if called else mask
         masks[label] = _row_mask(mask, frame, f"leave[{label!r}]", new_rows and not called)
     return masks
+
+
+def names_columns(leave: Any) -> bool:
+    """Whether `leave` is one value or a list of labels, and not a mask."""
+    if isinstance(leave, list | tuple | set | frozenset | pd.Index):
+        return not any(
+            item is None or item is pd.NA or pd.api.types.is_bool(item) for item in leave
+        )
+    return pd.api.types.is_scalar(leave)
 
 
 def _row_mask(mask: Any, frame: pd.DataFrame, name: str, new_rows: bool) -> Array:

@@ -67,6 +67,15 @@ class ColumnData:
     def present(self) -> Any:
         return self.array[~self.missing] if self.missing.any() else self.array
 
+    def head(self, n_rows: int) -> "ColumnData":
+        return ColumnData(self.array[:n_rows], self.dtype, self.family, self.missing[:n_rows])
+
+    def without(self, cells: Array) -> "ColumnData":
+        """A column of numbers with the cells of a mask made missing."""
+        is_plain_float = isinstance(self.array, np.ndarray) and self.array.dtype.kind == "f"
+        array = np.where(cells, np.nan, self.array) if is_plain_float else self.array
+        return ColumnData(array, self.dtype, self.family, self.missing | cells)
+
 
 FrameData = dict[Hashable, ColumnData]
 

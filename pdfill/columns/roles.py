@@ -7,8 +7,9 @@ from typing import Any, get_args
 import pandas as pd
 
 from ..choices import Kind
+from ..circular import Circular
 from ..errors import FillError, check_choice, listing, suggestion
-from .kinds import ColumnConstraints
+from .column import ColumnConstraints
 
 MAX_NAMES_SHOWN = 5
 
@@ -20,8 +21,10 @@ class ColumnRoles:
     targets: list[Hashable]
     subset: frozenset[Hashable] | None
     ignore: frozenset[Hashable]
-    kinds: dict[Hashable, str]
+    kinds: dict[Hashable, str | Circular]
+    continuous: frozenset[Hashable]  # whose fills are to stay unrounded
     constraints: dict[Hashable, ColumnConstraints]
+    rules: bool = True  # whether to look for keys, codes, outliers and possible values
 
 
 def labels_of(frame: pd.DataFrame) -> list[Hashable]:
@@ -80,6 +83,7 @@ def make_roles(
     ignore: Any = None,
     kinds: Any = None,
     constraints: dict[Hashable, ColumnConstraints] | None = None,
+    rules: bool = True,
 ) -> ColumnRoles:
     kinds = {} if kinds is None else kinds
     if not isinstance(kinds, Mapping):
@@ -88,7 +92,8 @@ def make_roles(
         )
     named_columns("kinds", list(kinds), labels)
     for label, kind in kinds.items():
-        check_choice(f"kinds[{label!r}]", kind, get_args(Kind))
+        if not isinstance(kind, Circular):
+            check_choice(f"kinds[{label!r}]", kind, get_args(Kind))
     targets = named_columns("target", target, labels)
     to_fill = named_columns("subset", subset, labels)
     ignored = frozenset(named_columns("ignore", ignore, labels))
@@ -99,7 +104,8 @@ def make_roles(
                 "neither used nor filled. Take it out of one of them."
             )
     chosen = None if subset is None else frozenset(to_fill)
-    return ColumnRoles(targets, chosen, ignored, dict(kinds), constraints or {})
+    continuous = frozenset(label for label, kind in kinds.items() if kind == "numeric")
+    return ColumnRoles(targets, chosen, ignored, dict(kinds), continuous, constraints or {}, rules)
 
 
 def check_same_columns(fitted: list[Hashable], given: list[Hashable]) -> None:

@@ -1,73 +1,79 @@
 """Decides which of a column's gaps stay: because the user said so, or as they mean "has none"."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Array
 from ..reasons import Reason, SkipReason
-from .kinds import SMALL_FRAME, Column
+from . import text
+from .column import SMALL_FRAME, Column, EncodedColumn
+from .level_codecs import LevelCodec
 from .population import Population
+from .reading import FrameData
+from .regions import MIN_ROWS, Region, RegionFinder
 from .roles import ColumnRoles
 
 MAX_GAP_SHARE = 0.5
-
-# One value of another column explains the gaps if it holds in nearly all of them, and hardly
-# anywhere else.
-MIN_GAPS = 20
-MIN_SHARE_OF_GAPS = 0.95
-MAX_SHARE_OF_OBSERVED = 0.01
-MIN_KNOWN_SHARE = 0.5  # of the rows, that must have the other column
-
-# A glance at a few rows rules out most columns before any is read in full.
-GLANCE_ROWS = 21
-MAX_GLANCED_MATCHES = 5  # among the observed rows
-
-
-class Explanation(NamedTuple):
-    """A column's gaps go with this encoded value of another column of the table."""
-
-    column: int
-    value: float
-
-    def covers(self, values: Array, rows: Array) -> Array:
-        """Which of `rows` have that value, or may have it since the other column is missing."""
-        other = values[self.column, rows]
-        return np.asarray((other == self.value) | np.isnan(other))
+_TICKS = {"y", "yes", "x", "true", "t", "1", "on", "checked", "ticked", "\N{CHECK MARK}"}
 
 
 class Skip(NamedTuple):
-    """A column keeps its gaps: all of them, or those that `explanation` covers."""
+    """A column keeps its gaps: all of them, or those in `regions`."""
 
     reason: Reason
-    explanation: Explanation | None = None
+    regions: tuple[Region, ...] = ()
+
+    def covers(self, values: Array, rows: Array) -> Array:
+        """For each of `rows`, whether its gap stays."""
+        covered = np.full(len(rows), not self.regions)
+        for region in self.regions:
+            covered |= region.covers(values[region.driver, rows])
+        return covered
 
 
-def find_skip(
-    column: Column,
-    missing: Array,
+def must_be_filled(label: Hashable, roles: ColumnRoles) -> bool:
+    """Whether the user asked for every gap of a column, by `subset` or by a schema."""
+    return _asked_for(label, roles) is None and (
+        roles.subset is not None or label in roles.constraints
+    )
+
+
+def find_skips(
+    columns: Mapping[Hashable, Column],
+    used: Sequence[EncodedColumn],
+    values: Array,
+    frame_data: FrameData,
     roles: ColumnRoles,
     population: Population,
-    values: Array,
-    labels: list[Hashable],
-) -> Skip | None:
-    """Why a column keeps gaps, if it does. `values` and `labels` are those of the whole table."""
-    if cause := _asked_for(column.label, roles) or column.ignored_as:
-        return Skip(Reason(cause))
-    must_be_filled = roles.subset is not None or column.label in roles.constraints
-    n_missing = population.n_missing[column.label]
-    if must_be_filled or not n_missing or population.n_rows <= SMALL_FRAME:
-        return None
-    if n_missing / population.n_rows > MAX_GAP_SHARE:
-        return Skip(Reason(SkipReason.MOSTLY_EMPTY))
-    if n_missing < MIN_GAPS:
-        return None
-    gap_rows = population.representative(missing)
-    observed_rows = population.representative(~missing)
-    if explanation := _explain(values, gap_rows, observed_rows):
-        return Skip(Reason(SkipReason.EXPLAINED, (labels[explanation.column],)), explanation)
-    return None
+) -> dict[Hashable, Skip]:
+    """Why each column keeps gaps, if it does. `values` are those of the `used` columns."""
+    skips = {}
+    for label, column in columns.items():
+        if cause := _asked_for(label, roles) or column.ignored_as:
+            skips[label] = Skip(Reason(cause))
+    judged = [
+        column
+        for column in used
+        if population.n_missing[column.label]
+        and column.label not in skips
+        and not must_be_filled(column.label, roles)
+    ]
+    has_many_gaps = any(population.n_missing[column.label] >= MIN_ROWS for column in judged)
+    finder = RegionFinder(values, used) if has_many_gaps else None
+    for column in judged:
+        missing = frame_data[column.label].missing
+        regions = finder.find(missing) if finder else ()
+        drivers = tuple(dict.fromkeys(used[region.driver].label for region in regions))
+        explained = Skip(Reason(SkipReason.EXPLAINED, drivers), regions) if regions else None
+        if _is_tick_box(column, population):
+            skips[column.label] = Skip(Reason(SkipReason.TICK_BOX))
+        elif _is_mostly_empty(column.label, missing, explained, values, population):
+            skips[column.label] = Skip(Reason(SkipReason.MOSTLY_EMPTY))
+        elif explained:
+            skips[column.label] = explained
+    return skips
 
 
 def _asked_for(label: Hashable, roles: ColumnRoles) -> SkipReason | None:
@@ -85,35 +91,30 @@ def _asked_for(label: Hashable, roles: ColumnRoles) -> SkipReason | None:
     return None
 
 
-def _explain(values: Array, gap_rows: Array, observed_rows: Array) -> Explanation | None:
-    """The value of another column that explains the most gaps, if any explains enough."""
-    tolerance = 1e-9  # so that a share that is met exactly counts as met
-    best, most_explained = None, MIN_SHARE_OF_GAPS * MIN_GAPS - tolerance
-    for candidate in _candidates(values, gap_rows, observed_rows):
-        other = values[candidate.column]
-        # Rows where the other column is itself missing speak neither for it nor against it.
-        holds, known = other == candidate.value, ~np.isnan(other)
-        n_explained = int(np.count_nonzero(holds[gap_rows]))
-        if (
-            n_explained > most_explained
-            and n_explained >= MIN_SHARE_OF_GAPS * known[gap_rows].sum() - tolerance
-            and n_explained >= MIN_KNOWN_SHARE * len(gap_rows)
-            and holds[observed_rows].sum() <= MAX_SHARE_OF_OBSERVED * known[observed_rows].sum()
-            and known[observed_rows].mean() >= MIN_KNOWN_SHARE
-        ):
-            best, most_explained = candidate, n_explained
-    return best
+def _is_tick_box(column: EncodedColumn, population: Population) -> bool:
+    """Whether a column shows one value only. A few cells may by chance, unless they read "yes"."""
+    codec = column.codec
+    if not isinstance(codec, LevelCodec):
+        return False
+    n_observed = population.n_rows - population.n_missing[column.label]
+    if codec.n_shown != 1 or population.n_missing[column.label] <= population.n_blank_rows:
+        return False
+    return n_observed > SMALL_FRAME or text.folded(codec.levels[0]) in _TICKS
 
 
-def _candidates(values: Array, gap_rows: Array, observed_rows: Array) -> list[Explanation]:
-    """The values that, at a glance, hold in most of the gaps and in few of the observed rows."""
-
-    def glance(rows: Array) -> Array:
-        return values[:, rows[np.arange(GLANCE_ROWS) * len(rows) // GLANCE_ROWS]]
-
-    in_gaps = np.sort(glance(gap_rows), axis=1)
-    n_known = np.count_nonzero(~np.isnan(in_gaps), axis=1, keepdims=True)
-    median = np.take_along_axis(in_gaps, n_known // 2, axis=1)  # a majority value is the median
-    likely = (in_gaps == median).sum(axis=1) > n_known[:, 0] / 2
-    likely &= (glance(observed_rows) == median).sum(axis=1) <= MAX_GLANCED_MATCHES
-    return [Explanation(int(column), float(median[column, 0])) for column in np.flatnonzero(likely)]
+def _is_mostly_empty(
+    label: Hashable, missing: Array, explained: Skip | None, values: Array, population: Population
+) -> bool:
+    """Whether most rows lack the column, apart from those whose gaps stay anyway."""
+    n_missing = population.n_missing[label]
+    n_observed = population.n_rows - n_missing
+    if population.n_rows <= SMALL_FRAME or n_missing <= MAX_GAP_SHARE * population.n_rows:
+        return False
+    gap_rows = population.representative(missing)
+    stays = np.isnan(values[:, gap_rows]).all(axis=0) & (population.n_blank_rows > 0)
+    if explained:
+        stays |= explained.covers(values, gap_rows)
+    if label in population.in_leave:
+        stays |= population.in_leave[label][gap_rows]
+    n_open = n_missing * (1 - stays.mean())
+    return bool(n_open > MAX_GAP_SHARE * (n_open + n_observed))

@@ -3,82 +3,131 @@
 from collections.abc import Hashable
 
 import numpy as np
+import pandas as pd
 
 from ..arrays import Array
 from ..errors import FillError
 from ..reasons import SkipReason
 from .classes import Classes
+from .column import Column, ColumnConstraints, EncodedColumn
 from .encoder import TableEncoder
-from .kinds import Column, ColumnConstraints, learn_column, surely_usable
+from .index_keys import key_levels
+from .kinds import ColumnOptions, Learned, learn_column, learn_identifier, surely_usable
+from .level_codecs import factorize
 from .misread import misread_notes
-from .population import Population, count_records
+from .population import Population
+from .rare_groups import admit_rare_groups
 from .reading import FrameData
 from .roles import ColumnRoles
-from .staying import find_skip
+from .special_rows import find_total_row
+from .staying import find_skips, must_be_filled
 
 MAX_COLUMNS = 2000
 
 
 def learn_encoder(
-    frame_data: FrameData, n_rows: int, roles: ColumnRoles, population: Population | None = None
+    frame_data: FrameData, index: pd.Index, roles: ColumnRoles, population: Population | None = None
 ) -> tuple[TableEncoder, Array]:
-    """The encoder, and the values of the columns that it uses as `[column, row]`.
+    """The encoder, and the values of the columns that it encodes as `[column, row]`.
 
-    Pass a `population` if the rows are only a sample of the table to fill.
+    Pass a `population` if the rows are only a sample of the table, or if `leave` names some.
     """
-    population = population or Population.of(frame_data, n_rows)
-    learned, values = _learn_columns(frame_data, roles, population.positions)
+    population = population or Population.of(frame_data, len(index))
+    total = find_total_row(frame_data, index) if roles.rules else None
+    records = frame_data
+    if total:
+        records = {label: data.head(total.position) for label, data in frame_data.items()}
+    positions = population.positions[: total and total.position]
+    learned = _learn_columns(records, roles, positions, is_sample=population.draw_order is not None)
+    index_keys = _learn_index_keys(index[: len(positions)], frame_data) if roles.rules else []
     columns = {
-        label: learned.get(label)
-        or Column(label, data.dtype, data.family, ignored_as=SkipReason.IGNORE)
+        label: learned[label][0]
+        if label in learned
+        else Column(label, data.dtype, data.family, ignored_as=SkipReason.IGNORE)
         for label, data in frame_data.items()
     }
-    used = [column for column in learned.values() if column.codec]
-    labels = [column.label for column in used]
-    skips = {}
-    for label, column in columns.items():
-        if skip := find_skip(column, frame_data[label].missing, roles, population, values, labels):
-            skips[label] = skip
-    n_targets = len(roles.targets) if n_rows else 0  # without rows, no column is used
-    classes = Classes.learn(used[-1], values[-1]) if n_targets == 1 else None
-    notes = misread_notes(columns, frame_data, count_records(frame_data, n_rows))
-    return TableEncoder(columns, used, n_targets, skips, classes, notes), values
+    encoded, values = _stack([*learned.values(), *index_keys], len(index))
+    used = [column for column in encoded if not column.ignored_as]
+    admit_rare_groups(used, values)
+    n_targets = len(roles.targets) if len(index) else 0  # without rows, no column is used
+    notes = misread_notes(columns, records) | ({total.column: total.note} if total else {})
+    encoder = TableEncoder(
+        columns=columns,
+        used=used,
+        keys=dict(enumerate(encoded[len(used) :], len(used))),
+        n_targets=n_targets,
+        skips=find_skips(columns, used, values[: len(used)], frame_data, roles, population),
+        required=frozenset(label for label in columns if must_be_filled(label, roles)),
+        classes=Classes.learn(used[-1], values[len(used) - 1]) if n_targets == 1 else None,
+        misread_notes=notes,
+        rules=roles.rules,
+    )
+    return encoder, values
 
 
 def _learn_columns(
-    frame_data: FrameData, roles: ColumnRoles, positions: Array
-) -> tuple[dict[Hashable, Column], Array]:
-    """The columns outside `ignore`, in the table's order, and the values of the usable ones."""
+    frame_data: FrameData, roles: ColumnRoles, positions: Array, *, is_sample: bool
+) -> dict[Hashable, Learned]:
+    """The columns outside `ignore`: the features, and then the targets."""
     others = {*roles.ignore, *roles.targets}
     features = [label for label in frame_data if label not in others]
     n_columns = len(features) + len(roles.targets)
     if n_columns > MAX_COLUMNS:  # refused before any is encoded, if a glance is enough
-        n_usable = sum(surely_usable(frame_data[label]) for label in features)
+        n_usable = sum(surely_usable(label, frame_data[label]) for label in features)
         if n_usable + len(roles.targets) > MAX_COLUMNS:
             raise _too_many_columns(n_columns)
 
-    def learn(label: Hashable, *, is_target: bool) -> tuple[Column, Array | None]:
-        constraints = roles.constraints.get(label, ColumnConstraints())
-        column, encoded = learn_column(
-            label, frame_data[label], roles.kinds.get(label), constraints, positions, is_target
+    def learn(label: Hashable, *, is_target: bool) -> Learned:
+        options = ColumnOptions(
+            kind=roles.kinds.get(label),
+            continuous=label in roles.continuous,
+            constraints=roles.constraints.get(label, ColumnConstraints()),
+            is_target=is_target,
+            rules=roles.rules,
+            positions=positions,
+            is_sample=is_sample,
         )
-        if is_target and encoded is None and len(positions):
+        column, encoded = learn_column(label, frame_data[label], options)
+        if is_target and column.ignored_as and len(positions):
             raise _unusable_target(column)
         return column, encoded
 
     # Targets go first, so that a bad one is refused at once, but they come last in the table.
     targets = {label: learn(label, is_target=True) for label in roles.targets}
-    columns, n_used = {}, 0
-    values = np.empty((min(n_columns, MAX_COLUMNS), len(positions)))
+    learned, n_used = {}, 0
     for label in (*features, *targets):
-        columns[label], encoded = targets.get(label) or learn(label, is_target=False)
-        if encoded is None:
-            continue
-        if n_used == MAX_COLUMNS:
+        learned[label] = targets.get(label) or learn(label, is_target=False)
+        n_used += not learned[label][0].ignored_as
+        if n_used > MAX_COLUMNS:
             raise _too_many_columns(n_columns)
-        values[n_used] = encoded
-        n_used += 1
-    return columns, values[:n_used]
+    return learned
+
+
+def _learn_index_keys(index: pd.Index, frame_data: FrameData) -> list[Learned]:
+    keys: list[Learned] = []
+    for level in key_levels(index, frame_data):
+        data = None if index.nlevels == 1 and index.is_unique else level.read(index)
+        if data is not None and data.family is not None:
+            codes, distinct = factorize(data)
+            if len(distinct) < np.count_nonzero(codes >= 0):
+                keys.append(
+                    learn_identifier(Column(level, data.dtype, data.family), codes, distinct)
+                )
+    return keys
+
+
+def _stack(learned: list[Learned], n_rows: int) -> tuple[list[EncodedColumn], Array]:
+    """The encoded columns with the keys last, and their values. A row of totals has none."""
+    encoded = [
+        (column, cells)
+        for column, cells in learned
+        if isinstance(column, EncodedColumn) and cells is not None
+    ]
+    encoded.sort(key=lambda pair: pair[0].ignored_as is not None)
+    values = np.empty((len(encoded), n_rows))
+    for row, (_, cells) in zip(values, encoded, strict=True):
+        row[: len(cells)], row[len(cells) :] = cells, np.nan
+    return [column for column, _ in encoded], values
 
 
 def _unusable_target(column: Column) -> FillError:

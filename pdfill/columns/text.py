@@ -5,6 +5,10 @@ from collections.abc import Iterable
 from typing import Any
 from unicodedata import normalize
 
+import numpy as np
+import pandas as pd
+
+from ..arrays import Array
 from ..errors import listing
 
 # "None", "NA" and "-" are real levels too often to be listed here...
@@ -19,6 +23,7 @@ _GROUPED = re.compile(r"[+-]?\d{1,3}([,' \xa0\u202f]\d{3})+(\.\d+)?")
 _DECORATED = re.compile(r"[-+(\u2212]?[$€£¥]?\s?-?\d[\d.,]*\s?[%$€£¥]?[-)]?")
 _DATE = re.compile(r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d){1,2})([ t]\d\d?:.*)?")
 
+MAX_PLACEHOLDER_LENGTH = max(map(len, _PLACEHOLDERS))
 MAX_VALUES_READ = 2000  # distinct values that settle what a column holds
 VALUES_PER_STRAY = 20  # a column of numbers may hold one word among so many distinct values
 
@@ -28,7 +33,19 @@ def folded(value: object) -> str:
 
 
 def is_placeholder(value: object) -> bool:
-    return isinstance(value, str) and len(value.strip()) < 5 and folded(value) in _PLACEHOLDERS
+    is_short_text = isinstance(value, str) and len(value.strip()) <= MAX_PLACEHOLDER_LENGTH
+    return is_short_text and folded(value) in _PLACEHOLDERS
+
+
+def placeholders_among(distinct: Any) -> Array:
+    """A mask of the placeholders in an array that may be too long to loop over."""
+    found = np.zeros(len(distinct), bool)
+    if isinstance(distinct.dtype, pd.StringDtype):
+        short = np.flatnonzero(pd.Series(distinct).str.strip().str.len() <= MAX_PLACEHOLDER_LENGTH)
+        found[short] = [is_placeholder(value) for value in distinct[short].tolist()]
+    elif distinct.dtype.kind in "OU":
+        found[:] = [is_placeholder(value) for value in distinct.tolist()]
+    return found
 
 
 def placeholder_note(distinct: list[Any]) -> str | None:
@@ -38,6 +55,14 @@ def placeholder_note(distinct: list[Any]) -> str | None:
     return (
         f"holds the placeholders {listing(found)}, which are kept and never copied. If they "
         f"mean missing, read the file with na_values={found[:8]!r}"
+    )
+
+
+def missing_code_note(codes: list[float]) -> str:
+    shown = [int(code) if code.is_integer() else round(code, 2) for code in codes]
+    return (
+        f"holds {listing(shown)}, taken as a code for a missing value. Those cells are kept, and "
+        f"inform nothing. To have them filled, read the file with na_values={shown!r}"
     )
 
 

@@ -1,8 +1,9 @@
 """The one way from a frame to a filled frame. Every entry point calls these functions."""
 
 from .calls import fill_frame, fill_using, fit, fit_transform, transform
-from .fitted import FittedFill, fit_encoded
+from .fitted import FittedFill, fit_model
 from .inputs import CheckedInput, absent_targets, check_input
+from .laws import learn_laws
 from .run import FillResult, fill_new_rows, fit_and_fill
 from .spec import FillOptions, FillSpec, Method, check_is_method
 
@@ -21,7 +22,8 @@ __all__ = [
     "fill_using",
     "fit",
     "fit_and_fill",
-    "fit_encoded",
+    "fit_model",
     "fit_transform",
+    "learn_laws",
     "transform",
 ]

@@ -1,5 +1,6 @@
 """Whole calls on a pandas frame: each checks its input, does the work, audits and warns."""
 
+from contextlib import suppress
 from typing import Any
 
 import pandas as pd
@@ -7,9 +8,11 @@ import pandas as pd
 from ..audit import record
 from ..audit.provenance import Provenance
 from ..audit.warning import warn_of
-from ..columns.survey import learn_encoder
-from .fitted import FittedFill, fit_encoded
+from ..columns.leave import leave_masks
+from ..errors import FillError
+from .fitted import FittedFill, fit_model
 from .inputs import absent_targets, check_input
+from .laws import survey
 from .run import FillResult, fill_new_rows, fit_and_fill
 from .selection import unexpected_gaps
 from .spec import FillOptions, FillSpec, check_is_method
@@ -19,11 +22,16 @@ def fit(spec: FillSpec, frame: pd.DataFrame) -> FittedFill:
     """Learn all that it takes to fill any column of new rows."""
     with spec.options.execution(spec.name):
         given = check_input(frame, spec.options.schema)
-        encoder, values = learn_encoder(given.data, len(given.frame), spec.roles_in(given))
-        fitted = fit_encoded(
-            spec, encoder, values, given.frame.index, given.labels, in_sample=False, new_rows=True
+        in_leave = {}
+        with suppress(FillError):  # a mask may be meant for the rows to come
+            in_leave = leave_masks(
+                spec.options.leave, given.frame, list(given.data), new_rows=False
+            )
+        laws = survey(spec, given, in_leave)
+        fitted = fit_model(
+            spec, laws, given.frame.index, given.labels, in_sample=False, new_rows=True
         )
-    warn_of({}, encoder.notes(has_gaps=True))
+    warn_of({}, fitted.encoder.notes(has_gaps=True))
     return fitted
 
 
@@ -76,6 +84,7 @@ def _deliver(fitted: FittedFill, result: FillResult) -> pd.DataFrame:
         fitted.step,
         result.counts,
         fitted.reports[result.mode].details,
+        fitted.facts_for(result.mode),
         provenance,
     )
     warn_of(unexpected_gaps(result.totals), result.notes)

@@ -11,13 +11,18 @@ from ..arrays import Array
 from ..audit.record import to_json_value
 from ..columns.encoder import TableEncoder
 from ..model import Abstaining, FitContext, Mode, Model, Report, SkippingBlankRows
-from ..rules import RULES
+from ..rule_facts import RuleFacts
 from ..rules.base import Rule
+from ..rules.rulebook import Rulebook
 from ..table import Table
 from ..version import __version__
-from .deduction import deduce
+from .laws import Laws
+from .new_keys import settle_new_keys
+from .reshaping import Reshaped, Reshaping
 from .spec import FillSpec, describe_parameters
+from .taming import Taming, tame_fitted_rows
 from .targets import fit_target_model
+from .trends import BeyondRange
 
 MAX_EXACT_ROWS = 5000
 
@@ -28,57 +33,76 @@ class FittedFill:
 
     encoder: TableEncoder
     observed: Array  # the fitted rows, encoded
-    table: Table  # the same, with what the rules deduce
+    table: Table  # the same, with what the rules deduce and without far outliers
     row_labels: pd.Index
     input_labels: list[Hashable]  # the frame's columns, before any schema
-    rules: list[Rule]
+    rules: dict[Mode, Rulebook]
+    guessed_keys: dict[int, Rule]  # the key rules that have guesses for new rows to keep to
+    taming: Taming
     model: Model
     target_model: Model | None  # for new rows, if `subset` names a target
     context: FitContext
+    sklearn_drives: bool
     model_parameters: dict[str, Any]  # for a later pdfill to learn again from
     # For the audit.
     step: dict[str, Any]
     reports: dict[Mode, Report]
+    rule_facts: list[RuleFacts]  # by a rule's number
+    keeps_possible_values: bool
     private_details: dict[str, Any]  # those that quote values, and so never reach a file
+
+    def facts_for(self, mode: Mode) -> dict[int, RuleFacts]:
+        """Those of the rules that hold in a mode, by their numbers."""
+        return {number: self.rule_facts[number] for number in self.rules[mode].rules}
 
     def mode_for_new_rows(self, use_target: bool) -> Mode:
         return Mode.NEW_ROWS_WITH_TARGET if use_target and self.encoder.n_targets else Mode.NEW_ROWS
 
 
-def fit_encoded(
+def fit_model(
     spec: FillSpec,
-    encoder: TableEncoder,
-    values: Array,
+    laws: Laws,
     row_labels: pd.Index,
     input_labels: list[Hashable],
     *,
     in_sample: bool,
     new_rows: bool,
 ) -> FittedFill:
-    """Discover the rules, and fit the method for filling these rows, new rows, or both."""
-    if not spec.method.uses_classes:
+    """Fit the method for filling the rows that `laws` were found in, new rows, or both."""
+    encoder, method = laws.encoder, spec.method
+    if not method.uses_classes:
         encoder = replace(encoder, classes=None)
-    table = encoder.table(values)
-    rules = [rule for kind in RULES for rule in kind.discover(table, encoder.used)]
-    if (completed := deduce(rules, values)) is not None:
-        table = encoder.table(completed)
-
+    table = encoder.table(tame_fitted_rows(encoder, laws.deduced, as_predictors=method.keeps_rules))
     n_usable_rows = table.n_rows - np.count_nonzero(table.blank)
     exact = spec.search == "exact" or (spec.search == "auto" and n_usable_rows <= MAX_EXACT_ROWS)
     context = FitContext(bool(exact), spec.seed, in_sample, new_rows)
-    model = _fit_model(spec, table, context)
+    reshaping = Reshaping.of(encoder, laws.book, keeps_spikes=method.keeps_rules)
+    model = _fit_method(spec, table, context, reshaping)
     fills_a_target = any(column.label not in encoder.skips for column in encoder.targets)
     modes = list(Mode) if new_rows else [Mode.IN_SAMPLE]
+    rules = dict.fromkeys(modes, laws.book)
+    guessed_keys = {}
+    if new_rows:
+        rules[Mode.NEW_ROWS] = laws.book.without_columns(
+            range(encoder.n_features, len(encoder.used))
+        )
+        settled = settle_new_keys(encoder, rules[Mode.NEW_ROWS], laws.deduced.values, model)
+        guessed_keys = {
+            n: rule for n, rule in settled.rules.items() if rule is not laws.book.rules[n]
+        }
     return FittedFill(
         encoder=encoder,
-        observed=values,
+        observed=laws.observed,
         table=table,
         row_labels=row_labels,
         input_labels=input_labels,
         rules=rules,
+        guessed_keys=guessed_keys,
+        taming=Taming.of(encoder) if new_rows else Taming.none(),
         model=model,
         target_model=fit_target_model(table, context) if new_rows and fills_a_target else None,
         context=context,
+        sklearn_drives=spec.sklearn_drives,
         model_parameters=spec.model_parameters(),
         step={
             "method": spec.name,
@@ -87,16 +111,27 @@ def fit_encoded(
             "version": __version__,
         },
         reports={mode: _report(model, encoder, mode) for mode in modes},
+        rule_facts=laws.facts,
+        keeps_possible_values=method.keeps_rules,
         private_details=_cut_points(encoder),
     )
 
 
-def _fit_model(spec: FillSpec, table: Table, context: FitContext) -> Model:
+def _fit_method(spec: FillSpec, table: Table, context: FitContext, reshaping: Reshaping) -> Model:
+    method = spec.method
+
+    def fit(table: Table, context: FitContext) -> Model:
+        if method.skips_blank_rows:
+            model: Model = SkippingBlankRows(method.fit_model, table, context)
+        else:
+            model = method.fit_model(table, context)
+        if context.new_rows and spec.rules and method.keeps_rules:
+            return BeyondRange(model, table, context.seed, follows_trends=method.follows_trends)
+        return model
+
     if not table.n_features:
         return Abstaining()
-    if spec.method.skips_blank_rows:
-        return SkippingBlankRows(spec.method.fit_model, table, context)
-    return spec.method.fit_model(table, context)
+    return Reshaped(fit, table, context, reshaping) if reshaping else fit(table, context)
 
 
 def _report(model: Model, encoder: TableEncoder, mode: Mode) -> Report:
@@ -110,6 +145,6 @@ def _report(model: Model, encoder: TableEncoder, mode: Mode) -> Report:
 def _cut_points(encoder: TableEncoder) -> dict[str, Any]:
     """Where a numeric target was cut into classes."""
     classes = encoder.classes
-    if classes and classes.cut and (codec := encoder.targets[0].codec):
-        return {"cut": codec.decode(classes.marks[:-1]).tolist()}
+    if classes and classes.cut:
+        return {"cut": encoder.targets[0].codec.decode(classes.marks[:-1]).tolist()}
     return {}

@@ -10,10 +10,10 @@ from ..choices import Schema
 from ..columns.reading import FrameData, read_frame
 from ..columns.roles import check_same_columns, labels_of
 from ..errors import FillError, listing
-from .fitted import FittedFill
 
 if TYPE_CHECKING:
     from ..schema.adapter import SchemaAdapter
+    from .fitted import FittedFill
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ def check_input(
 
 
 def absent_targets(
-    fitted: FittedFill, frame: pd.DataFrame, *, use_target: bool, by_label: bool
+    fitted: "FittedFill", frame: pd.DataFrame, *, use_target: bool, by_label: bool
 ) -> list[Hashable]:
     """The targets that new rows lack. Lacking any other column is an error.
 

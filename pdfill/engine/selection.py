@@ -3,19 +3,21 @@
 Dask knows a whole table only by its counts, and decides by the same functions as pandas.
 """
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..arrays import Array
 from ..audit.warning import UnexpectedGaps
-from ..choices import Leave
+from ..columns.column import EncodedColumn
 from ..columns.encoder import TableEncoder
-from ..columns.leave import leave_masks
+from ..columns.reading import FrameData
+from ..columns.special_rows import find_blank_rows
 from ..columns.staying import Skip
-from ..model import Mode
 from ..reasons import Reason, SkipReason
+from ..rules.base import Subset
+from ..rules.rulebook import Rulebook
 from .inputs import CheckedInput
 
 
@@ -29,19 +31,18 @@ class GapTotals:
 
     @classmethod
     def of(
-        cls, n_missing: int, n_in_leave: int, skip: Skip | None, n_covered: int | None = None
+        cls, n_missing: int, n_in_leave: int, n_blank: int, skip: Skip | None, *, is_deducible: bool
     ) -> "GapTotals":
-        """Split a column's gaps into those to fill and those that stay, by reason.
-
-        `n_covered` counts the gaps outside `leave` that the skip applies to, if it is known.
-        """
-        n_wanted = n_missing - n_in_leave
+        """From the counts alone. Rules may yet fill some gaps of a column that `is_deducible`."""
+        n_open = n_missing - n_in_leave
         skipped = {Reason(SkipReason.LEAVE): n_in_leave} if n_in_leave else {}
-        n_skipped = n_wanted if n_covered is None else n_covered
-        if skip is None or not n_skipped:
-            return cls(n_wanted, skipped)
-        at_most = n_covered is None and skip.explanation is not None
-        return cls(n_wanted - n_skipped, skipped | {skip.reason: n_skipped}, at_most)
+        if n_blank and (skip is None or skip.regions):
+            skipped[Reason(SkipReason.BLANK_ROW)] = n_blank
+            n_open -= n_blank
+        if skip is None or not n_open:
+            return cls(n_open, skipped)
+        at_most = bool(skip.regions) or (is_deducible and skip.reason.unexpected)
+        return cls(0, skipped | {skip.reason: n_open}, at_most)
 
 
 @dataclass(frozen=True)
@@ -56,32 +57,71 @@ class ColumnGaps:
 Selection = dict[Hashable, ColumnGaps]  # by label, for the columns that have gaps
 
 
-def select_gaps(
-    encoder: TableEncoder, given: CheckedInput, values: Array, leave: Leave, mode: Mode
-) -> Selection:
-    """Choose which gaps of each column to fill, and count those that stay.
+def skip_in_force(encoder: TableEncoder, label: Hashable, *, fills_all: bool) -> Skip | None:
+    """Why a column keeps gaps. `fills_all` stands for ``leave=False``."""
+    skip, column = encoder.skip(label), encoder.column(label)
+    if skip is None or not fills_all:
+        return skip
+    is_id = isinstance(column, EncodedColumn) and column.named_like_code
+    return None if skip.reason.automatic or (is_id and skip.reason.unexpected) else skip
 
-    Raises FillError if the gaps that stay, or the fills, could not pass the schema.
-    """
-    labels = list(encoder.columns | given.data)
-    masks = leave_masks(leave, given.frame, labels, new_rows=mode is not Mode.IN_SAMPLE)
-    selection = {}
-    for label, data in given.data.items():
-        rows = data.missing.nonzero()[0]
-        if not len(rows):
-            continue
-        wanted = ~masks[label][rows] if label in masks else np.ones(len(rows), bool)
-        n_outside_leave = int(np.count_nonzero(wanted))
-        skip = encoder.skip(label)
-        if skip and skip.explanation:
-            wanted &= ~skip.explanation.covers(values, rows)
-        elif skip:
-            wanted[:] = False
-        n_covered = n_outside_leave - int(np.count_nonzero(wanted))
-        totals = GapTotals.of(len(rows), len(rows) - n_outside_leave, skip, n_covered)
-        selection[label] = ColumnGaps(rows, wanted, totals)
-    refuse_unmeetable_schema(given, totals_of(selection))
-    return selection
+
+@dataclass(frozen=True)
+class Selector:
+    """What decides which gaps of some rows stay."""
+
+    encoder: TableEncoder
+    book: Rulebook
+    values: Array  # the rows, with what the rules deduce
+    in_leave: Mapping[Hashable, Array]
+    fills_all: bool  # as with ``leave=False``
+    total_row: int | None
+
+    def select(self, given: CheckedInput, read: FrameData) -> Selection:
+        """Choose which gaps to fill. `read` are the columns that the fill may look at.
+
+        Raises FillError if the gaps that stay, or the fills, could not pass the schema.
+        """
+        blank = find_blank_rows(read, len(given.frame))
+        selection = {}
+        for label, data in given.data.items():
+            if len(rows := data.missing.nonzero()[0]):
+                selection[label] = self._select_in(label, rows, blank if blank.any() else None)
+        refuse_unmeetable_schema(given, totals_of(selection))
+        return selection
+
+    def _select_in(self, label: Hashable, rows: Array, blank: Array | None) -> ColumnGaps:
+        wanted, skipped = np.ones(len(rows), bool), dict[Reason, int]()
+        position = self.encoder.positions.get(label)
+        for reason, covered in self._reasons(label, rows, blank):
+            stays = wanted & covered
+            if reason.unexpected and position in self.book.by_column:
+                stays &= np.isnan(self.values[position, rows])  # a deduced value wins
+            if n_staying := int(np.count_nonzero(stays)):
+                skipped[reason] = skipped.get(reason, 0) + n_staying
+                wanted &= ~stays
+        return ColumnGaps(rows, wanted, GapTotals(len(rows) - sum(skipped.values()), skipped))
+
+    def _reasons(
+        self, label: Hashable, rows: Array, blank: Array | None
+    ) -> Iterator[tuple[Reason, Array]]:
+        """Each reason for a gap to stay, and the gaps that it applies to. The first one counts."""
+        if label in self.in_leave:
+            yield Reason(SkipReason.LEAVE), self.in_leave[label][rows]
+        skip = skip_in_force(self.encoder, label, fills_all=self.fills_all)
+        if skip and not skip.regions:
+            yield skip.reason, skip.covers(self.values, rows)
+        judges_rows = not (self.fills_all or label in self.encoder.required)
+        if judges_rows and self.total_row is not None:
+            yield Reason(SkipReason.TOTAL_ROW), rows == self.total_row
+        if judges_rows and blank is not None:
+            yield Reason(SkipReason.BLANK_ROW), blank[rows]
+        if skip and skip.regions:
+            yield skip.reason, skip.covers(self.values, rows)
+        if judges_rows:
+            for rule in self.book.naming(self.encoder.positions.get(label, -1)):
+                reason = Reason(SkipReason.NEW_KEY, (rule.columns[rule.key].label,))
+                yield reason, rule.has_new_key(Subset(self.values, rows))
 
 
 def totals_of(selection: Selection) -> dict[Hashable, GapTotals]:
@@ -91,23 +131,29 @@ def totals_of(selection: Selection) -> dict[Hashable, GapTotals]:
 def refuse_unmeetable_schema(given: CheckedInput, totals: Mapping[Hashable, GapTotals]) -> None:
     if given.schema:
         to_fill = {label for label, column in totals.items() if column.n_wanted}
-        left = {label: list(column.skipped) for label, column in totals.items() if column.skipped}
+        left = {
+            label: list(column.skipped)
+            for label, column in totals.items()
+            if column.skipped and not column.at_most
+        }
         given.schema.refuse_unmeetable(given.frame, to_fill, left)
 
 
 def unexpected_gaps(
     totals: Mapping[Hashable, GapTotals], *, fills_elsewhere: bool = False
-) -> dict[Hashable, UnexpectedGaps]:
+) -> dict[Hashable, list[UnexpectedGaps]]:
     """The gaps to warn of: those that stay although the user did not ask for it.
 
     A nullable column is asked for, unless the schema leaves nothing at all to fill.
     `fills_elsewhere` says that other partitions of the table may have something.
     """
     nothing_to_fill = not (fills_elsewhere or any(column.n_wanted for column in totals.values()))
-    unexpected = {}
+    unexpected: dict[Hashable, list[UnexpectedGaps]] = {}
     for label, column in totals.items():
         for reason, count in column.skipped.items():
             only_nullable = reason.cause is SkipReason.NULLABLE and len(column.skipped) == 1
             if reason.unexpected or (only_nullable and nothing_to_fill):
-                unexpected[label] = UnexpectedGaps(count, reason, column.at_most)
+                unexpected.setdefault(label, []).append(
+                    UnexpectedGaps(count, reason, column.at_most)
+                )
     return unexpected

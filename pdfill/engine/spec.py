@@ -7,6 +7,7 @@ from dataclasses import dataclass, fields
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, ClassVar, Self, get_args
 
+import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
@@ -31,6 +32,8 @@ class Method:
     method: ClassVar[str]  # its name in the audit
     uses_classes: ClassVar[bool] = False  # whether it sorts rows into classes by their target
     skips_blank_rows: ClassVar[bool] = False  # whether its model is to be spared them
+    keeps_rules: ClassVar[bool] = True  # whether its fills are made to keep the table's rules
+    follows_trends: ClassVar[bool] = False  # whether they go on beyond the fitted range
     fitted_: "FittedFill"
 
     def check_parameters(self) -> None:
@@ -71,10 +74,15 @@ class FillOptions:
             raise FillError(f"progress={self.progress!r} is not allowed. Pass True, False or None.")
 
     @classmethod
-    def of(cls, imputer: Any) -> Self:
-        return cls(
-            imputer.leave, imputer.schema, imputer.fallback, imputer.n_jobs, imputer.progress
-        )
+    def of(cls, imputer: Any, *, sklearn_drives: bool = False) -> Self:
+        leave = False if imputer.leave is None and sklearn_drives else imputer.leave
+        return cls(leave, imputer.schema, imputer.fallback, imputer.n_jobs, imputer.progress)
+
+    def fills_all(self, sklearn_drives: bool) -> bool:
+        """Whether even the gaps that seem to mean "has none" are to be filled."""
+        if self.leave is None:
+            return sklearn_drives  # the next step of a pipeline cannot take NaN
+        return isinstance(self.leave, bool | np.bool_) and not self.leave
 
     def execution(self, name: str) -> AbstractContextManager[Any]:
         """The threads and the progress bar of one call."""
@@ -91,14 +99,18 @@ class FillSpec:
     subset: Labels
     ignore: Labels
     kinds: Kinds
+    rules: bool
     search: Search
     seed: int
     options: FillOptions
+    sklearn_drives: bool
 
     @classmethod
-    def of(cls, imputer: Any) -> Self:
+    def of(cls, imputer: Any, *, sklearn_drives: bool = False) -> Self:
         """Read an imputer's parameters into a spec. Raises FillError if one is wrong."""
         options = FillOptions.of(imputer)
+        if not isinstance(imputer.rules, bool | np.bool_):
+            raise FillError(f"rules={imputer.rules!r} is not allowed. Pass True or False.")
         check_choice("search", imputer.search, get_args(Search))
         check_count("random_state", imputer.random_state, 0, optional=True)
         imputer.check_parameters()
@@ -110,9 +122,11 @@ class FillSpec:
             subset=imputer.subset,
             ignore=imputer.ignore,
             kinds=imputer.kinds,
+            rules=bool(imputer.rules),
             search=imputer.search,
             seed=seed,
             options=options,
+            sklearn_drives=sklearn_drives,
         )
 
     @property
@@ -128,6 +142,7 @@ class FillSpec:
             ignore=self.ignore,
             kinds=self.kinds,
             constraints=given.schema.constraints(given.frame) if given.schema else None,
+            rules=self.rules,
         )
         if self.method.uses_classes and len(roles.targets) > 1:
             raise FillError(
@@ -151,14 +166,14 @@ def describe_parameters(parameters: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _describe(name: str, value: Any) -> Any:
-    if value is not None and name in ("leave", "schema"):
+    if name in ("leave", "schema") and not isinstance(value, bool | None):
         return "given"
     if value is None or isinstance(value, str | Integral | tuple):
         return value
     if isinstance(value, Method):
         return {"method": value.method} | describe_parameters(parameters_of(value))
     if name == "kinds":
-        return dict(value)
+        return {label: str(kind) for label, kind in dict(value).items()}
     if isinstance(value, set | frozenset):
         return sorted(value, key=str)
     if pd.api.types.is_list_like(value):

@@ -1,26 +1,45 @@
-"""The stages from selected gaps to a frame: predict, decide, repair, decode, write, validate."""
+"""The stages from selected gaps to a frame: predict, decide, keep the rules, decode, write."""
 
+from collections import Counter
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
 from ..arrays import Array
-from ..audit.counts import FillCounts
 from ..audit.provenance import FilledGaps, Source, is_from_model, is_guess
 from ..choices import Fallback
+from ..columns.column import EncodedColumn
 from ..columns.encoder import TableEncoder
 from ..columns.writing import plain_copy, same_dtype, write_across_dtypes, write_fills
 from ..errors import FillError, listing
 from ..model import Mode
 from ..predictions import Predictions
-from ..rules.base import ColumnFills
+from ..reasons import Reason, SkipReason
+from ..rules.deduction import Deduced
+from ..rules.guesses import Guesses
+from ..rules.repair import repair
+from ..rules.rulebook import Rulebook
 from ..table import Rows
 from .fitted import FittedFill
 from .inputs import CheckedInput
+from .reshaping import circular_mean
 from .selection import ColumnGaps, Selection
 from .targets import fit_target_model, target_gaps
+
+
+@dataclass(frozen=True)
+class Batch:
+    """The rows of one fill, in each of their forms."""
+
+    given: CheckedInput
+    observed: Array
+    deduced: Deduced
+    rows: Rows  # as the model sees them
+    book: Rulebook  # the rules that hold for them
+    selection: Selection
+    mode: Mode
 
 
 @dataclass
@@ -30,17 +49,20 @@ class Decision:
     source: Array
     predictions: Predictions
     n_unanswered: int = 0
+    withdrawn: Counter[Reason] = field(default_factory=Counter)  # fills that failed a schema
+
+    def reasons_left(self, gaps: ColumnGaps) -> list[Reason]:
+        unanswered = [Reason(SkipReason.NO_ANSWER)] if self.n_unanswered else []
+        return [*gaps.totals.skipped, *self.withdrawn, *unanswered]
 
 
-def predict(
-    fitted: FittedFill, rows: Rows, selection: Selection, mode: Mode
-) -> dict[Hashable, Predictions]:
+def predict(fitted: FittedFill, batch: Batch) -> dict[Hashable, Predictions]:
     """For each column with gaps to fill, the model's prediction for every one of its gaps."""
-    wanted = {label: gaps for label, gaps in selection.items() if gaps.totals.n_wanted}
+    wanted = {label: gaps for label, gaps in batch.selection.items() if gaps.totals.n_wanted}
     if not wanted:
         return {}
-    encoder = fitted.encoder
-    of_features = fitted.model.predict(rows, mode)
+    encoder, rows = fitted.encoder, batch.rows
+    of_features = fitted.model.predict(rows, batch.mode)
     cells_by_column = rows.gaps.by_column(encoder.n_features)
     distributions = of_features.distributions_by_column()
     predictions = {}
@@ -50,9 +72,11 @@ def predict(
             cells = cells_by_column[column]
             found_rows, found = rows.gaps.row[cells], of_features.take(cells)
             found.distributions = distributions.get(column, [])
+        elif column in encoder.keys:
+            found_rows, found = gaps.rows, Predictions.unanswered(len(gaps.rows))
         else:
             filled = rows.with_fills(of_features.value)
-            found_rows, found = _predict_target(fitted, filled, column, mode)
+            found_rows, found = _predict_target(fitted, filled, column, batch.mode)
         predictions[label] = _aligned(found, found_rows, gaps.rows)
     return predictions
 
@@ -83,15 +107,11 @@ def _aligned(found: Predictions, found_rows: Array, gap_rows: Array) -> Predicti
 
 
 def decide(
-    fitted: FittedFill,
-    rows: Rows,
-    selection: Selection,
-    predictions: dict[Hashable, Predictions],
-    fallback: Fallback,
+    fitted: FittedFill, batch: Batch, predictions: dict[Hashable, Predictions], fallback: Fallback
 ) -> dict[Hashable, Decision]:
     """Give each gap a source: a rule, the method, its pre-fill, the fallback, or none."""
     decisions = {}
-    for label, gaps in selection.items():
+    for label, gaps in batch.selection.items():
         source = np.full(len(gaps.rows), Source.LEFT, np.int8)
         if label not in predictions:
             decisions[label] = Decision(source, Predictions.unanswered(len(source)))
@@ -101,20 +121,23 @@ def decide(
         if found.prefilled is not None:
             source[gaps.wanted & found.prefilled] = Source.PREFILL
         decision = decisions[label] = Decision(source, found)
-        if np.isnan(found.value).any():  # the model abstained, or was not asked
-            _apply_deductions(decision, gaps, rows.values[column])
-            _apply_fallback(decision, gaps, label, fitted.table.mean_or_mode[column], fallback)
+        if column in batch.deduced.rule_numbers:
+            known = batch.deduced.values[column, gaps.rows]
+            is_deduced = gaps.wanted & ~np.isnan(known)
+            source[is_deduced], found.value[is_deduced] = Source.RULE, known[is_deduced]
+        if np.isnan(found.value[gaps.wanted]).any():
+            _apply_fallback(decision, gaps, label, _mean_or_mode(fitted, column), fallback)
         has_no_donor = ~is_from_model(source)
         found.n_donors[has_no_donor], found.donor[has_no_donor] = 0, -1
     return decisions
 
 
-def _apply_deductions(decision: Decision, gaps: ColumnGaps, column_values: Array) -> None:
-    """Record as filled by a rule each gap that the rules gave a value in `column_values`."""
-    known = column_values[gaps.rows]
-    deduced = gaps.wanted & ~np.isnan(known)
-    decision.source[deduced] = Source.RULE
-    decision.predictions.value[deduced] = known[deduced]
+def _mean_or_mode(fitted: FittedFill, column: int) -> float:
+    if column in fitted.encoder.keys:
+        return float(pd.Series(fitted.observed[column]).mode()[0])
+    if fitted.encoder.used[column].period:
+        return circular_mean(fitted.encoder.used[column], fitted.table.values[column])
+    return float(fitted.table.mean_or_mode[column])
 
 
 def _apply_fallback(
@@ -132,23 +155,34 @@ def _apply_fallback(
     decision.predictions.value[unanswered] = mean_or_mode
 
 
-def repair(
-    fitted: FittedFill, rows: Rows, selection: Selection, decisions: dict[Hashable, Decision]
-) -> None:
-    """Let each rule change the guessed values in `decisions`. Deduced ones are not guesses."""
-    fills, guesses = {}, []
+def keep_rules(
+    fitted: FittedFill, batch: Batch, decisions: dict[Hashable, Decision]
+) -> Counter[int]:
+    """Make the guesses in `decisions` possible values that keep the rules.
+
+    Gives the number of cells that each rule changed.
+    """
+    encoder, book = fitted.encoder, batch.book
+    rows, guesses, places = {}, {}, {}
     for label, decision in decisions.items():
-        if selection[label].totals.n_wanted:
-            found, guessed = decision.predictions, is_guess(decision.source)
-            fill = ColumnFills(
-                selection[label].rows[guessed], found.value[guessed], found.distributions
-            )
-            fills[fitted.encoder.positions[label]] = fill
-            guesses.append((found, guessed, fill))
-    for rule in fitted.rules:
-        rule.repair(rows.values, fills)
-    for found, guessed, fill in guesses:
-        found.value[guessed] = fill.values
+        if not batch.selection[label].totals.n_wanted:
+            continue
+        position, found = encoder.positions[label], decision.predictions
+        column, guessed = encoder.encoded[position], is_guess(decision.source)
+        values = found.value[guessed]
+        if not fitted.keeps_possible_values:
+            found.value[guessed] = column.possible.plainly_nearest(values)
+            continue
+        unbounded = guessed & (False if found.unbounded is None else found.unbounded)
+        rows[position], places[position] = batch.selection[label].rows[guessed], (found, guessed)
+        guesses[position] = Guesses(column, values, unbounded[guessed])
+        if position in book.by_column:
+            guesses[position].weigh(rows[position], found.distributions, book.spreads[position])
+    together = batch.mode is Mode.IN_SAMPLE
+    repaired = repair(book, batch.deduced.values, rows, guesses, together=together)
+    for position, (found, guessed) in places.items():
+        found.value[guessed] = repaired.values[position]
+    return repaired.n_changed
 
 
 def decode(
@@ -157,10 +191,10 @@ def decode(
     """Turn the decided values into those of the columns' fitted dtypes."""
     filled = {}
     for label, decision in decisions.items():
-        codec, found, gaps = encoder.column(label).codec, decision.predictions, selection[label]
+        column, found, gaps = encoder.column(label), decision.predictions, selection[label]
         fills = found.value[decision.source != Source.LEFT]
-        if codec and gaps.totals.n_wanted:
-            fills = codec.decode(fills)
+        if isinstance(column, EncodedColumn) and gaps.totals.n_wanted:
+            fills = column.codec.decode(fills)
         filled[label] = FilledGaps(gaps.rows, decision.source, found.n_donors, found.donor, fills)
     return filled
 
@@ -172,12 +206,12 @@ def write(
     result = plain_copy(given.frame)
     for position, (label, data) in enumerate(given.data.items()):
         column, gaps = encoder.column(label), filled.get(label)
-        if column.codec is None:
+        if not isinstance(column, EncodedColumn):
             continue
         has_fitted_dtype = data.dtype is column.dtype or same_dtype(data.dtype, column.dtype)
         if gaps is not None and len(gaps.fills):
             rows, fills = gaps.written_rows(), gaps.fills
-        elif has_fitted_dtype:
+        elif has_fitted_dtype or column.ignored_as:
             continue
         else:  # a column of new rows takes the fitted dtype, whether or not it has gaps
             rows, fills = np.empty(0, int), column.codec.decode(np.empty(0))
@@ -186,21 +220,3 @@ def write(
         else:
             write_across_dtypes(result, position, data, rows, fills, column.dtype)
     return result
-
-
-def validate(
-    given: CheckedInput,
-    result: pd.DataFrame,
-    filled: dict[Hashable, FilledGaps],
-    counts: FillCounts,
-) -> pd.DataFrame:
-    """The result after its schema's checks. `filled` takes any values that the schema coerced."""
-    if given.schema is None:
-        return result
-    left = {column.label: column.reasons for column in counts.columns if column.left}
-    given.schema.refuse_unmeetable(result, set(), left)
-    valid = given.schema.check_output(result)
-    valid.attrs = result.attrs
-    for label, gaps in filled.items():
-        gaps.fills = valid[label].array.take(gaps.written_rows())
-    return valid

@@ -15,10 +15,12 @@ from ..columns.reading import read_frame
 from ..columns.roles import ColumnRoles, labels_of, make_roles, named_columns
 from ..columns.survey import learn_encoder
 from ..engine import FillOptions, FillSpec
+from ..engine.taming import tame_fitted_rows
 from ..errors import FillError, check_choice, check_count, check_number, suggestion
 from ..holdout import draw_masks
 from ..imputer import Imputer
 from ..methods import IMPUTERS, imputer_class
+from ..rules.deduction import Deduced
 from ..table import Table
 from .ranking import rank_by_column, rank_methods
 from .trial import Trial
@@ -49,11 +51,12 @@ def compare(
     check_count("random_state", random_state, 0, optional=True)
     options = FillOptions(n_jobs=n_jobs, progress=progress)
     roles = make_roles(labels_of(frame), target=target, subset=subset, ignore=ignore, kinds=kinds)
-    encoder, values = learn_encoder(read_frame(frame), len(frame), roles)
+    encoder, values = learn_encoder(read_frame(frame), frame.index, roles)
     imputers = _imputers(methods, encoder.n_targets, random_state)
 
     random = np.random.default_rng(random_state)
-    table = encoder.table(values).without_blank_rows()
+    usable = tame_fitted_rows(encoder, Deduced(values), as_predictors=False)
+    table = encoder.table(usable).without_blank_rows()
     table = table.sample(max_rows or len(frame), int(random.integers(2**32)))
     columns = _columns_to_hide(encoder, table, roles, imputers.values())
     if not len(columns):

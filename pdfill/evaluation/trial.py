@@ -9,6 +9,8 @@ from numba.core.event import install_timer
 from sklearn.base import clone
 
 from ..arrays import Array, objects
+from ..circular import Circular
+from ..columns.column import EncodedColumn
 from ..columns.encoder import TableEncoder
 from ..columns.roles import named_columns
 from ..engine import FillSpec, check_input, fit_and_fill
@@ -18,6 +20,10 @@ from ..imputer import Imputer
 from ..table import Table
 
 MAX_ONE_HOT_LEVELS = 30
+
+
+def _kind_of(column: EncodedColumn) -> str | Circular:
+    return Circular(column.period) if column.period else column.kind
 
 
 class Trial:
@@ -60,8 +66,12 @@ class Trial:
         present = self.shown.n_observed > 0
         used = [self.encoder.used[column] for column in np.flatnonzero(present)]
         labels, every_label = [column.label for column in used], list(self.encoder.columns)
+        # As the users' numbers, in which the rules between columns hold.
+        numbers = [
+            c.codec.to_numbers(v) for c, v in zip(used, self.shown.values[present], strict=True)
+        ]
         frame = pd.DataFrame(
-            self.shown.values[present].T, columns=pd.Index(objects(labels), tupleize_cols=False)
+            np.array(numbers).T, columns=pd.Index(objects(labels), tupleize_cols=False)
         )
         targets = named_columns("target", imputer.target, every_label)
         ignored = named_columns("ignore", imputer.ignore, every_label)
@@ -70,14 +80,16 @@ class Trial:
             target=targets or [column.label for column in self.encoder.targets],
             ignore=[label for label in ignored if label in labels],
             subset=[self.encoder.used[column].label for column in self.scored_columns],
-            kinds={column.label: own_kinds.get(column.label, column.kind) for column in used},
+            kinds={column.label: own_kinds.get(column.label, _kind_of(column)) for column in used},
             fallback="keep",
             leave=None,
             schema=None,
         )
         _, result = fit_and_fill(FillSpec.of(imputer), check_input(frame, None), new_rows=False)
         filled = self.shown.values.copy()
-        filled[present] = result.frame.to_numpy().T
+        filled[present] = [
+            c.codec.from_numbers(v) for c, v in zip(used, result.frame.to_numpy().T, strict=True)
+        ]
         return filled
 
     def _fill_by_other(self, imputer: Any) -> Array:

@@ -12,7 +12,7 @@ from .donors import Donors
 from .index import Index
 from .jit import INF, Integer, helper, kernel
 from .search import BEFORE_RIVAL, Demand, DonorPolicy, Workspace, collect, new_workspace, search
-from .vote import UNRANKED, aggregations_for, new_tally, vote
+from .vote import UNRANKED, new_tally, vote
 from .work import in_chunks
 
 LISTED = 33  # a centre and its 32 nearest classmates
@@ -111,14 +111,14 @@ def _cover(
 
 
 def draw_coverings(
-    donors: Donors, values: Array, n_levels: Array, n_coverings: int, seed: int
+    donors: Donors, values: Array, n_levels: Array, aggregation: Array, n_coverings: int, seed: int
 ) -> tuple[Balls, Array]:
     """The balls, and `[covering, row]`: the centre that first took each row, or -1.
 
     `donors` index the rows to cover, and give their classes.
     """
     index, metric, n_rows = donors.index, donors.metric, values.shape[1]
-    rows, aggregation = index.rows[: index.stops[0]], aggregations_for(n_levels)
+    rows = index.rows[: index.stops[0]]
     balls = Balls(
         np.empty((n_rows, LISTED), np.int32),
         np.zeros(n_rows, np.int32),
@@ -191,10 +191,16 @@ def _vote_covers(
 
 
 def vote_covers(
-    balls: Balls, values: Array, n_levels: Array, owners: Array, cells: Cells, prefills: Array
+    balls: Balls,
+    values: Array,
+    n_levels: Array,
+    aggregation: Array,
+    owners: Array,
+    cells: Cells,
+    prefills: Array,
 ) -> Predictions:
     """Each cell's vote over the coverings. A cover with no value for it gives its pre-fill."""
-    found, aggregation = Predictions.of(prefills.copy()), aggregations_for(n_levels)
+    found = Predictions.of(prefills.copy())
     order = np.argsort(cells.column.astype(np.int16), kind="stable")  # a column stays in the cache
     coverings = np.arange(len(owners), dtype=np.int32)
 

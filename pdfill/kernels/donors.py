@@ -24,6 +24,7 @@ class Donors:
     `rows` lists the donors (all by default). `groups` gives every row's group, or -1 for none;
     a query sees one group only. `n_queries` spares the tree when it would not repay its cost.
     A row's entry in `distance_offsets` is added to the root of every distance to it.
+    `aggregation` says how each column is voted, if not by its mean or mode.
     """
 
     def __init__(
@@ -39,13 +40,15 @@ class Donors:
         n_groups: int = 1,
         n_queries: float = np.inf,
         distance_offsets: Array | None = None,
+        aggregation: Array | None = None,
     ) -> None:
         rows = np.arange(features.shape[1]) if rows is None else rows
         if groups is not None:
             rows = rows[groups[rows] >= 0]
         rows = rows.astype(np.int32)
         donor_groups = np.zeros(len(rows), np.int32) if groups is None else groups[rows]
-        self.metric, self.n_levels, self.aggregation = metric, n_levels, aggregations_for(n_levels)
+        self.metric, self.n_levels = metric, n_levels
+        self.aggregation = aggregations_for(n_levels) if aggregation is None else aggregation
         self.index = build_index(
             features,
             values,

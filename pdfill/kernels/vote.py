@@ -8,6 +8,7 @@ from .work import in_chunks
 
 # Aggregations: how the values of donors become one value.
 MEAN, MODE, UNANIMOUS = 0, 1, 2
+ZERO_OR_MEAN = 3  # zero if most donors have it, and else the mean of the others
 UNRANKED = np.empty(0, np.float32)  # in place of distances, where all donors are equally near
 
 
@@ -33,7 +34,7 @@ def vote(
         return np.nan, 0, -1
 
     # Summing differences from one donor returns its value exactly when all agree.
-    anchor, shift, total, top = column[nearest], 0.0, 0.0, 0.0
+    anchor, shift, total, top, zeros = column[nearest], 0.0, 0.0, 0.0, 0.0
     for i in range(len(donors)):
         value = column[donors[i]]
         if np.isnan(value):
@@ -46,8 +47,13 @@ def vote(
             top = max(top, tally[int(value)])
         elif aggregation == UNANIMOUS and value != anchor:
             return np.nan, 0, -1
+        elif aggregation == ZERO_OR_MEAN and value == 0:
+            zeros += weight
+            continue
         shift += weight * (value - anchor)
         total += weight
+    if zeros > total or (zeros == total and anchor == 0):
+        return 0.0, count, nearest
     if aggregation != MODE:
         return anchor + shift / total, count, nearest
 
@@ -93,20 +99,20 @@ def _vote_groups(
 
 
 def vote_groups(
-    values: Array, n_levels: Array, groups: Array, n_groups: int
+    values: Array, n_levels: Array, groups: Array, n_groups: int, aggregation: Array | None = None
 ) -> tuple[Array, Array]:
     """Each group's vote in each column, and its number of voters, as `[column, group]`."""
     members, bounds = sort_by_group(groups, n_groups)
     result = np.empty((len(values), n_groups))
     counts = np.empty(result.shape, np.int32)
-    aggregation = aggregations_for(n_levels)
+    by_column = aggregations_for(n_levels) if aggregation is None else aggregation
 
     def task(start: int, stop: int) -> None:
         part = slice(start, stop)
         tally = new_tally(n_levels)
         _vote_groups(
             values[part],
-            aggregation[part],
+            by_column[part],
             members,
             bounds,
             UNRANKED,

@@ -8,6 +8,7 @@ from scipy.optimize import nnls
 from ..arrays import Array
 from ..holdout import score
 from .base import BASELINE, MAX_LEVELS, Estimates, best_guess
+from .spikes import fit_least_amount, zero_or_amount
 from .trials import HoldoutPredictions
 
 PSEUDO_CELLS = 200  # how far a column's errors are drawn toward those of all columns
@@ -24,6 +25,7 @@ class BlendWeights:
     weights: dict[int, Weights] = field(default_factory=dict)
     errors: dict[int, float] = field(default_factory=dict)  # where the mean or mode scores 1
     residuals: dict[int, Array] = field(default_factory=dict)  # of quantities
+    least_amounts: dict[int, float] = field(default_factory=dict)  # of columns with a spike
 
 
 def blend(estimates: Estimates, weights: Weights) -> Array:
@@ -96,6 +98,9 @@ def _measure(fitted: BlendWeights, column: int, predictions: HoldoutPredictions)
     weights, n_levels = fitted.weights[column], predictions.n_levels
     truth, estimates = predictions.pooled([BASELINE, *weights])
     fills = best_guess(blend(estimates, weights), n_levels)
+    if predictions.has_spike:
+        fitted.least_amounts[column] = fit_least_amount(fills, truth)
+        fills = zero_or_amount(fills, fitted.least_amounts[column])
     baseline = best_guess(estimates[BASELINE], n_levels)
     unit = np.ptp([truth, fills, baseline])  # any unit that keeps the squares finite
     scored = score(truth, fills, baseline, unit, has_levels=n_levels > 0)

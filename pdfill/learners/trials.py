@@ -24,6 +24,7 @@ class HoldoutPredictions:
     """One column's hidden values, and the learners' estimates of them, trial by trial."""
 
     n_levels: int
+    has_spike: bool
     names: list[str]  # of the estimates that the column can have
     truths: list[Array] = field(default_factory=list)
     trials: list[Estimates] = field(default_factory=list)
@@ -47,10 +48,14 @@ def run_trials(whole: Ensemble, columns: Sequence[int]) -> dict[int, HoldoutPred
     is_sampled = len(sample) < table.n_rows
     borrowed = [learner for learner in whole.learners if is_sampled and learner.needs_whole_table]
 
-    holdout = {c: HoldoutPredictions(int(table.n_levels[c]), whole.names_for(c)) for c in columns}
+    holdout = {
+        c: HoldoutPredictions(int(table.n_levels[c]), bool(table.has_spike[c]), whole.names_for(c))
+        for c in columns
+    }
     random = np.random.default_rng([seed, 1])
     masks = draw_masks(values, np.array(columns), HIDDEN_SHARE, "folds", random)
     for hidden in islice(masks, _count_trials(values[list(columns)])):
+        hidden = hidden[table.origins]  # a sine would give its cosine away
         rows = rows_by_column(hidden)
         if not rows:
             break

@@ -10,6 +10,7 @@ from ..learners.base import Training, best_guess, has_shares
 from ..learners.blend import BlendWeights, blend, fit_weights
 from ..learners.dependence import dependence
 from ..learners.ensemble import Ensemble, FirstPass, fit_ensemble
+from ..learners.spikes import zero_or_amount
 from ..learners.trials import run_trials
 from ..model import FitContext, Mode, Model, Report
 from ..predictions import Distribution, Predictions
@@ -34,13 +35,18 @@ class AutoImputer(Imputer):
         The columns to fill. The others still inform the fill, and keep their gaps.
     ignore : labels, optional
         Columns neither used nor filled: ids, or an outcome that must not reach the features.
-    leave : mask, dict or callable, optional
-        Gaps that mean "not applicable": a boolean row mask, ``{column: mask}``, or a callable
-        that takes the frame and gives either.
+    leave : bool, labels, mask, dict or callable, optional
+        Gaps that mean "not applicable": those of some columns, of a boolean row mask, of
+        ``{column: mask}``, or of a callable that takes the frame and gives either. Others that
+        seem to mean it stay too, unless this is False, or is None and scikit-learn drives.
     kinds : dict, optional
-        ``{column: "numeric" | "integer" | "ordinal" | "nominal"}``, over the inferred kinds.
+        ``{column: "numeric" | "integer" | "ordinal" | "nominal" | Circular(period)}``, over the
+        inferred kinds. "numeric" also keeps a column's fills unrounded.
     schema : pandera DataFrameSchema or DataFrameModel, optional
         Checks the input with gaps allowed, guides the fill, and validates the output.
+    rules : bool, default True
+        Whether to find the keys, sums, products, orders, combinations and possible values of the
+        observed rows, and keep to them. ``simple`` only passes over missing codes and outliers.
     fallback : {"simple", "keep", "raise"}, default "simple"
         For a gap that the method cannot answer: the mean or mode, no fill, or an error.
     search : {"auto", "exact", "approximate"}, default "auto"
@@ -73,6 +79,7 @@ class AutoImputer(Imputer):
 
     method = "auto"
     skips_blank_rows = True
+    follows_trends = True
 
     def fit_model(self, table: Table, context: FitContext) -> Model:
         return Auto(table, context)
@@ -103,7 +110,10 @@ class Blend:
         needed = {c: mix for c, mix in self.fitted.weights.items() if len(cells_by_column[c])}
         for column, estimates in self.ensemble.estimate(first_pass, needed):
             blended, n_levels = blend(estimates, needed[column]), table.n_levels[column]
-            predictions.value[cells_by_column[column]] = best_guess(blended, n_levels)
+            guesses = best_guess(blended, n_levels)
+            if column in self.fitted.least_amounts:
+                guesses = zero_or_amount(guesses, self.fitted.least_amounts[column])
+            predictions.value[cells_by_column[column]] = guesses
             shares = blended.astype(np.float32) if has_shares(n_levels) else None
             gap_rows = rows.gaps.row[cells_by_column[column]]
             residuals = self.fitted.residuals.get(column)

@@ -70,6 +70,7 @@ def index_classwise(
             groups=classes,
             n_groups=1 if classes is None else table.n_classes,
             n_queries=np.inf if cells is None else cells.size,
+            aggregation=table.aggregation,
         )
 
     by_class, by_everyone = table.classes is not None, True

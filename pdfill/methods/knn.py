@@ -18,7 +18,8 @@ from ..table import Rows, Table
 class KNNImputer(Imputer):
     """Fill each gap from the nearest rows that have it.
 
-    On numeric data, exact search equals scikit-learn's ``KNNImputer`` on standardised columns.
+    On numeric data and with ``rules=False``, exact search equals scikit-learn's ``KNNImputer`` on
+    standardised columns.
 
     Parameters
     ----------
@@ -32,13 +33,18 @@ class KNNImputer(Imputer):
         The columns to fill. The others still inform the fill, and keep their gaps.
     ignore : labels, optional
         Columns neither used nor filled: ids, or an outcome that must not reach the features.
-    leave : mask, dict or callable, optional
-        Gaps that mean "not applicable": a boolean row mask, ``{column: mask}``, or a callable
-        that takes the frame and gives either.
+    leave : bool, labels, mask, dict or callable, optional
+        Gaps that mean "not applicable": those of some columns, of a boolean row mask, of
+        ``{column: mask}``, or of a callable that takes the frame and gives either. Others that
+        seem to mean it stay too, unless this is False, or is None and scikit-learn drives.
     kinds : dict, optional
-        ``{column: "numeric" | "integer" | "ordinal" | "nominal"}``, over the inferred kinds.
+        ``{column: "numeric" | "integer" | "ordinal" | "nominal" | Circular(period)}``, over the
+        inferred kinds. "numeric" also keeps a column's fills unrounded.
     schema : pandera DataFrameSchema or DataFrameModel, optional
         Checks the input with gaps allowed, guides the fill, and validates the output.
+    rules : bool, default True
+        Whether to find the keys, sums, products, orders, combinations and possible values of the
+        observed rows, and keep to them. ``simple`` only passes over missing codes and outliers.
     fallback : {"simple", "keep", "raise"}, default "simple"
         For a gap that the method cannot answer: the mean or mode, no fill, or an error.
     search : {"auto", "exact", "approximate"}, default "auto"

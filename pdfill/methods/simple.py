@@ -28,13 +28,18 @@ class SimpleImputer(Imputer):
         The columns to fill. The others still inform the fill, and keep their gaps.
     ignore : labels, optional
         Columns neither used nor filled: ids, or an outcome that must not reach the features.
-    leave : mask, dict or callable, optional
-        Gaps that mean "not applicable": a boolean row mask, ``{column: mask}``, or a callable
-        that takes the frame and gives either.
+    leave : bool, labels, mask, dict or callable, optional
+        Gaps that mean "not applicable": those of some columns, of a boolean row mask, of
+        ``{column: mask}``, or of a callable that takes the frame and gives either. Others that
+        seem to mean it stay too, unless this is False, or is None and scikit-learn drives.
     kinds : dict, optional
-        ``{column: "numeric" | "integer" | "ordinal" | "nominal"}``, over the inferred kinds.
+        ``{column: "numeric" | "integer" | "ordinal" | "nominal" | Circular(period)}``, over the
+        inferred kinds. "numeric" also keeps a column's fills unrounded.
     schema : pandera DataFrameSchema or DataFrameModel, optional
         Checks the input with gaps allowed, guides the fill, and validates the output.
+    rules : bool, default True
+        Whether to find the keys, sums, products, orders, combinations and possible values of the
+        observed rows, and keep to them. ``simple`` only passes over missing codes and outliers.
     fallback : {"simple", "keep", "raise"}, default "simple"
         For a gap that the method cannot answer: the mean or mode, no fill, or an error.
     search : {"auto", "exact", "approximate"}, default "auto"
@@ -69,7 +74,7 @@ class SimpleImputer(Imputer):
     strategy: Strategy = "mean"
 
     method = "simple"
-    skips_blank_rows = True
+    keeps_rules = False
 
     def check_parameters(self) -> None:
         check_choice("strategy", self.strategy, get_args(Strategy))

@@ -12,6 +12,7 @@ from ..audit import record
 from ..audit.audit import Audit
 from ..audit.counts import FillCounts
 from ..errors import AuditError
+from ..rule_facts import RuleFacts
 
 
 @dataclass
@@ -21,6 +22,7 @@ class FilledFrame:
     token: str
     step: dict[str, Any]
     details: dict[str, Any]
+    rules: dict[int, RuleFacts]
 
     __name__ = "filled"
 
@@ -56,8 +58,8 @@ def _sums(counts: pd.Series) -> pd.DataFrame:
 def _audit(counts: pd.DataFrame, marks: list[FilledFrame]) -> Audit:
     sums, text = _sums(counts)["counts"].sort_index(), None
     for mark, total in zip(marks, sums, strict=True):
-        text = record.extend(text, mark.step, total, mark.details, None)
-    return Audit(str(text))
+        text = record.extend(text, mark.step, total, mark.details, mark.rules, None)
+    return Audit(text or "")
 
 
 def lazy_audit(frame: dd.DataFrame) -> Any:

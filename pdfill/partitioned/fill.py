@@ -42,7 +42,7 @@ class Filler:
     absent: list[Hashable]  # the targets that the frame lacks
     input_meta: pd.DataFrame
     output_meta: pd.DataFrame
-    warns: bool  # False if the call has warned already, with the whole table's counts
+    has_warned: bool  # whether the call has, of all that the whole table's counts show
     token: str = field(default_factory=lambda: uuid4().hex)
 
 
@@ -59,7 +59,7 @@ def fit_and_fill(imputer: Method, frame: dd.DataFrame, max_donors: int) -> dd.Da
         absent=[],
         input_meta=frame._meta,
         output_meta=output_meta(empty, fitted.encoder, fitted_here=True),
-        warns=False,
+        has_warned=True,
     )
     return _map_filler(filler, frame, masks)
 
@@ -81,17 +81,20 @@ def fill_using(
         absent=absent,
         input_meta=frame._meta,
         output_meta=output_meta(empty, fitted.encoder, fitted_here=False),
-        warns=True,
+        has_warned=False,
     )
     return _map_filler(filler, frame, masks)
 
 
 def _map_filler(filler: Filler, frame: dd.DataFrame, masks: list[Any]) -> dd.DataFrame:
     fitted = filler.fitted
-    details = fitted.reports[fitted.mode_for_new_rows(filler.use_target)].details
+    mode = fitted.mode_for_new_rows(filler.use_target)
+    mark = FilledFrame(
+        filler.token, fitted.step, fitted.reports[mode].details, fitted.facts_for(mode)
+    )
     unchecked = {"meta": filler.output_meta, "enforce_metadata": False}
     pairs = frame.map_partitions(fill_partition, _shipped(filler), *masks, **unchecked)
-    return pairs.map_partitions(FilledFrame(filler.token, fitted.step, details), **unchecked)
+    return pairs.map_partitions(mark, **unchecked)
 
 
 def fill_partition(
@@ -106,8 +109,9 @@ def fill_partition(
         result = fill_new_rows(filler.fitted, options, given, use_target=filler.use_target)
     filled = result.frame if len(partition) else meta.copy()
     conform(filled, meta)
-    if filler.warns:
-        warning.warn_of_partition(filler.token, filler.fitted.encoder, result)
+    warning.warn_of_partition(
+        filler.token, filler.fitted.encoder, result, has_warned=filler.has_warned
+    )
     return filled, result.counts
 
 

@@ -1,7 +1,7 @@
 """Fits a method on a sample of a partitioned table."""
 
-from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
 from typing import Any
 
 import dask
@@ -14,17 +14,26 @@ from ..columns.encoder import TableEncoder
 from ..columns.leave import leave_masks
 from ..columns.reading import read_frame
 from ..columns.survey import learn_encoder
-from ..engine import CheckedInput, FillSpec, FittedFill, fit_encoded
-from ..engine.selection import GapTotals
+from ..engine import CheckedInput, FillSpec, FittedFill, fit_model, learn_laws
+from ..engine.laws import Laws
+from ..engine.selection import GapTotals, skip_in_force
 from ..errors import check_count
 from . import leave as leaves
+from .keys import with_all_keys
 from .meta import check_meta, check_partition
-from .sample import ROWS_PER_CLASS, ROWS_PER_COLUMN, ROWS_PER_LEVEL, Sample, Sampler, ranks_within
+from .sample import (
+    ROWS_PER_CLASS,
+    ROWS_PER_COLUMN,
+    ROWS_PER_LEVEL,
+    Sample,
+    Sampler,
+    ranks_within,
+    reduced,
+)
 
 MAX_DONORS = 50_000
 MIN_SAMPLE_ROWS = 10_000  # that kinds and staying gaps are judged by, however few the donors
 MAX_RARE_SHARE = 0.25  # of the donors
-FAN_IN = 4
 
 
 @dataclass
@@ -51,14 +60,6 @@ def _sample_partition(
     return draw(partition, masks, partition_info["number"])
 
 
-def reduced(parts: list[Any], merge: Callable[..., Any]) -> Any:
-    """Merge neighbours a few at a time, so that no task holds more than a few parts."""
-    merging = dask.delayed(merge, pure=False)
-    while len(parts) > 1:
-        parts = [merging(*parts[start : start + FAN_IN]) for start in range(0, len(parts), FAN_IN)]
-    return parts[0].compute()
-
-
 def fit_on_sample(
     spec: FillSpec, frame: dd.DataFrame, max_donors: int
 ) -> tuple[FittedFill, CheckedInput, dict[Hashable, GapTotals]]:
@@ -82,27 +83,35 @@ def fit_on_sample(
     sample = reduced(parts.to_delayed(), sampler.merge)
 
     frame_data, population = read_frame(sample.frame), sampler.population(sample)
-    encoder, values = learn_encoder(frame_data, len(sample.frame), roles, population)
-    donors = _choose_donors(encoder, values, sample.keys, max_donors)
+    encoder, values = learn_encoder(frame_data, sample.frame.index, roles, population)
+    donors = _choose_donors(encoder, values[: len(encoder.used)], sample.keys, max_donors)
     with spec.options.execution(spec.name):
-        fitted = fit_encoded(
-            spec,
-            encoder,
-            values.take(donors, axis=1),
-            pd.RangeIndex(len(donors)),
-            empty.labels,
-            in_sample=False,
-            new_rows=True,
+        laws = learn_laws(spec, encoder, values)
+        if population.draw_order is not None:
+            laws = with_all_keys(laws, frame, empty.frame, spec.options.schema)
+        laws = replace(
+            laws, observed=values.take(donors, axis=1), deduced=laws.deduced.take(donors)
         )
-    counts = zip(
-        encoder.columns, sample.n_missing.tolist(), sample.n_in_leave.tolist(), strict=True
-    )
-    totals = {
-        label: GapTotals.of(n_missing, n_in_leave, encoder.skip(label))
-        for label, n_missing, n_in_leave in counts
+        row_labels = pd.RangeIndex(len(donors))
+        fitted = fit_model(spec, laws, row_labels, empty.labels, in_sample=False, new_rows=True)
+    return fitted, empty, _totals(spec, laws, sample)
+
+
+def _totals(spec: FillSpec, laws: Laws, sample: Sample) -> dict[Hashable, GapTotals]:
+    encoder, fills_all = laws.encoder, spec.options.fills_all(sklearn_drives=False)
+    deducible = {column for rule in laws.book.rules.values() for column in rule.deducible}
+    counts = np.column_stack((sample.n_missing, sample.n_in_leave, sample.n_blank)).tolist()
+    return {
+        label: GapTotals.of(
+            n_missing,
+            n_in_leave,
+            0 if fills_all or label in encoder.required else n_blank,
+            skip_in_force(encoder, label, fills_all=fills_all),
+            is_deducible=encoder.positions.get(label) in deducible,
+        )
+        for label, (n_missing, n_in_leave, n_blank) in zip(encoder.columns, counts, strict=True)
         if n_missing
     }
-    return fitted, empty, totals
 
 
 def _choose_donors(encoder: TableEncoder, values: Array, keys: Array, max_donors: int) -> Array:
@@ -130,7 +139,7 @@ def _surplus(encoder: TableEncoder, values: Array, order: Array) -> Array:
     for position, (column, encoded) in enumerate(zip(encoder.used, values, strict=True)):
         rows = np.flatnonzero(~np.isnan(encoded[order]))
         share = np.arange(len(rows)) / ROWS_PER_COLUMN
-        has_levels = bool(column.codec and column.codec.n_levels)
+        has_levels = column.has_levels
         if position >= encoder.n_features and (has_levels or has_class_per_value):
             share = np.minimum(share, ranks_within(encoded[order[rows]]) / ROWS_PER_CLASS)
         elif has_levels:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import dask.dataframe as dd
 import pandas as pd
 
+from ..columns.leave import names_columns
 from ..errors import FillError
 
 _REMEDY = (
@@ -47,7 +48,7 @@ def split(leave: Any, frame: dd.DataFrame, *, new_rows: bool) -> tuple[Any, list
                 raise FillError(f"leave is partitioned differently from the frame. {_REMEDY}")
             lazy.append(mask)
             return _MaskNumber(len(lazy) - 1)
-        if mask is None or callable(mask):
+        if mask is None or callable(mask) or (mask is leave and names_columns(leave)):
             return mask
         if new_rows:
             raise FillError(

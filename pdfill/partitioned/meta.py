@@ -8,8 +8,8 @@ import pandas as pd
 from dask.dataframe.utils import UNKNOWN_CATEGORIES
 
 from ..audit.record import KEY
+from ..columns.column import Column, EncodedColumn
 from ..columns.encoder import TableEncoder
-from ..columns.kinds import Column
 from ..columns.reading import read
 from ..columns.writing import (
     blank_array,
@@ -64,9 +64,10 @@ def output_meta(given: CheckedInput, encoder: TableEncoder, *, fitted_here: bool
         column = encoder.column(label)
         if isinstance(own, pd.SparseDtype) and (fitted_here or same_dtype(own, column.dtype)):
             continue
-        if column.codec and pd.api.types.is_object_dtype(column.dtype):
+        is_used = not column.ignored_as
+        if is_used and pd.api.types.is_object_dtype(column.dtype):
             _cast(meta, position, _for_objects(own, column))
-        elif column.codec:
+        elif is_used:
             _cast(meta, position, column.dtype if fitted_here else _for_both(own, column.dtype))
         elif fitted_here and not holds_gaps(own) and not same_dtype(own, column.dtype):
             _cast(meta, position, "boolean" if own.kind == "b" else column.dtype)
@@ -89,10 +90,14 @@ def _for_objects(own: Any, column: Column) -> Any:
         return own if column.family == "int" else _for_both(own, np.dtype(float))
     if isinstance(own, pd.CategoricalDtype):
         return _UNKNOWN
-    is_mixed = column.family == "text" and not getattr(column.codec, "only_text", False)
+    is_mixed = column.family == "text" and not _holds_only_text(column)
     if is_mixed or read(pd.Series([], dtype=own)).family != column.family:
         return column.dtype
     return own if holds_gaps(own) else pd.BooleanDtype()
+
+
+def _holds_only_text(column: Column) -> bool:
+    return isinstance(column, EncodedColumn) and getattr(column.codec, "only_text", False)
 
 
 def _for_both(own: Any, fitted: Any) -> Any:

@@ -11,8 +11,8 @@ from ..audit.patterns import GapPatterns
 from ..audit.profile import Profile
 from ..columns.reading import read_frame
 from ..columns.roles import labels_of, make_roles
-from .learn import MAX_DONORS, reduced
-from .sample import Sample, Sampler
+from .learn import MAX_DONORS
+from .sample import Sample, Sampler, reduced
 
 Part = tuple[Sample, GapPatterns]
 
@@ -38,4 +38,5 @@ def profile_partitions(frame: dd.DataFrame, **parameters: Any) -> Profile:
     ]
     sample, patterns = reduced(surveys, merge)
     frame_data, population = read_frame(sample.frame), sampler.population(sample)
-    return Profile(describe(frame_data, len(sample.frame), roles, population), patterns)
+    descriptions, rules = describe(frame_data, sample.frame.index, roles, population)
+    return Profile(descriptions, patterns, rules)

@@ -5,24 +5,27 @@ within each group that a decision depends on: a column's gaps, its observed cell
 The lowest keys of a union are among the lowest of its parts, so samples merge exactly.
 """
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from typing import Any
 
+import dask
 import numpy as np
 import pandas as pd
 
 from ..arrays import Array
-from ..columns.codecs import factorize
 from ..columns.kinds import MAX_CODES
+from ..columns.level_codecs import factorize
 from ..columns.population import MIN_REPRESENTATIVE_ROWS, Population
 from ..columns.reading import CATEGORICAL, ColumnData, FrameData, read_frame
+from ..columns.special_rows import find_blank_rows
 from ..columns.writing import same_dtype, set_column
 
 ROWS_PER_COLUMN = MIN_REPRESENTATIVE_ROWS  # of its gaps, and of its observed cells
 ROWS_PER_CLASS = 50
 ROWS_PER_LEVEL = 3
 MAX_LEVELS = 1000
+FAN_IN = 4
 
 
 @dataclass
@@ -35,6 +38,9 @@ class Sample:
     n_rows: int
     n_missing: Array  # by column
     n_in_leave: Array  # by column, the gaps that `leave` names
+    in_leave: dict[Hashable, Array]  # by column, the rows of `frame` that it names
+    n_blank_rows: int
+    n_blank: Array  # by column, the gaps in blank rows that `leave` does not name
 
     def __sizeof__(self) -> int:
         """Dask goes by this to place tasks and to spill."""
@@ -66,6 +72,7 @@ class Sampler:
             np.count_nonzero(gap & masks[label]) if label in masks else 0
             for label, gap in gaps.items()
         ]
+        blank = find_blank_rows(frame_data, len(frame))
         everything = Sample(
             frame,
             np.random.default_rng([self.seed, partition]).random(len(frame)),
@@ -73,6 +80,9 @@ class Sampler:
             len(frame),
             np.array([np.count_nonzero(gap) for gap in gaps.values()], np.int64),
             np.array(n_in_leave, np.int64),
+            masks,
+            int(np.count_nonzero(blank)),
+            np.array([np.count_nonzero(blank & ~masks.get(k, np.False_)) for k in gaps], np.int64),
         )
         return self._thinned(everything, frame_data)
 
@@ -80,22 +90,33 @@ class Sampler:
         parts = [sample for sample in samples if sample.n_rows] or [samples[0]]
         starts = np.cumsum([0, *(part.n_rows for part in parts)])
         joined = Sample(
-            _stacked([part.frame for part in parts]),
+            stacked([part.frame for part in parts]),
             np.concatenate([part.keys for part in parts]),
             np.concatenate([p.positions + start for p, start in zip(parts, starts, strict=False)]),
             int(starts[-1]),
             np.sum([part.n_missing for part in parts], axis=0),
             np.sum([part.n_in_leave for part in parts], axis=0),
+            {k: np.concatenate([part.in_leave[k] for part in parts]) for k in parts[0].in_leave},
+            sum(part.n_blank_rows for part in parts),
+            np.sum([part.n_blank for part in parts], axis=0),
         )
         return self._thinned(joined, read_frame(joined.frame))
 
-    def population(self, sample: Sample) -> Population | None:
-        """The counts of the table that a sample came from, or None if it holds every row."""
+    def population(self, sample: Sample) -> Population:
+        """The counts of the table that a sample came from."""
         if len(sample.keys) == sample.n_rows:
-            return None
+            return Population.of(read_frame(sample.frame), sample.n_rows, sample.in_leave)
         n_missing = dict(zip(sample.frame.columns, sample.n_missing.tolist(), strict=True))
         draw_order = np.argsort(sample.keys)
-        return Population(sample.n_rows, n_missing, sample.positions, draw_order, self.size)
+        return Population(
+            sample.n_rows,
+            n_missing,
+            sample.n_blank_rows,
+            sample.positions,
+            sample.in_leave,
+            draw_order,
+            self.size,
+        )
 
     def _thinned(self, sample: Sample, frame_data: FrameData) -> Sample:
         order = np.argsort(sample.keys)
@@ -105,10 +126,14 @@ class Sampler:
             for label, data in frame_data.items():
                 kept[self._rare_rows(data, order, label in self.targets)] = True
         rows = np.flatnonzero(kept)
-        frame = sample.frame.take(rows).reset_index(drop=True)
+        frame = sample.frame.take(rows)
         frame.attrs = {}
         return replace(
-            sample, frame=frame, keys=sample.keys[rows], positions=sample.positions[rows]
+            sample,
+            frame=frame,
+            keys=sample.keys[rows],
+            positions=sample.positions[rows],
+            in_leave={label: mask[rows] for label, mask in sample.in_leave.items()},
         )
 
     def _rare_rows(self, data: ColumnData, order: Array, is_target: bool) -> Array:
@@ -139,18 +164,27 @@ class Sampler:
         return np.asarray(rows[(found < most) & (ranks_within(found) < quota)])
 
 
+def reduced(parts: list[Any], merge: Callable[..., Any]) -> Any:
+    """Merge neighbours a few at a time, so that no task holds more than a few parts."""
+    merging = dask.delayed(merge, pure=False)
+    while len(parts) > 1:
+        parts = [merging(*parts[start : start + FAN_IN]) for start in range(0, len(parts), FAN_IN)]
+    return parts[0].compute()
+
+
 def ranks_within(groups: Array) -> Array:
     """For each item, how many before it are of its group."""
     return np.asarray(pd.Series(groups).groupby(groups, sort=False).cumcount())
 
 
-def _stacked(frames: list[pd.DataFrame]) -> pd.DataFrame:
+def stacked(frames: list[pd.DataFrame]) -> pd.DataFrame:
     columns = zip(*([cells for _, cells in frame.items()] for frame in frames), strict=True)
-    stacked = pd.DataFrame(
+    joined = pd.DataFrame(
         dict(enumerate(pd.concat(_alike(pieces), ignore_index=True) for pieces in columns)),
         pd.RangeIndex(sum(map(len, frames))),
     )
-    return stacked.set_axis(frames[0].columns, axis=1)
+    index = frames[0].index.append([frame.index for frame in frames[1:]])  # it may hold keys
+    return joined.set_axis(frames[0].columns, axis=1).set_axis(index)
 
 
 def _alike(pieces: tuple[pd.Series, ...]) -> list[pd.Series]:

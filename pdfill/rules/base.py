@@ -1,39 +1,119 @@
-"""What every kind of rule can do: be discovered, deduce values, and repair fills."""
+"""What every kind of rule can do."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Self
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self
+
+import numpy as np
 
 from ..arrays import Array
-from ..columns.kinds import Column
-from ..predictions import Distribution
-from ..table import Table
+from ..columns.column import EncodedColumn
+
+if TYPE_CHECKING:
+    from .evidence import Evidence
+
+MAX_EXCEPTION_SHARE = 0.005
 
 
-@dataclass
-class ColumnFills:
-    """Encoded values for the gaps of one column, in some rows."""
-
-    rows: Array
-    values: Array
-    distributions: list[Distribution] = field(default_factory=list)  # if the model gave any
+def allowed_exceptions(n_rows: float, share: float = MAX_EXCEPTION_SHARE) -> float:
+    """A share of the rows, and one standard deviation, so that a few gaps do not tip a rule."""
+    expected = share * n_rows
+    return expected + expected**0.5 if expected >= 1 else 0
 
 
-Fills = dict[int, ColumnFills]  # by the column's position in the table
+class Values(Protocol):
+    """Encoded cells, as an array for each column's position. NaN is a cell that is not known."""
+
+    def __getitem__(self, column: int, /) -> Any: ...
 
 
+class Subset(dict[int, Array]):
+    """Some rows of other values. A column is copied when it is first read."""
+
+    def __init__(self, source: Values, rows: Array) -> None:
+        self.source, self.rows = source, rows
+
+    def __missing__(self, column: int) -> Array:
+        self[column] = self.source[column].take(self.rows)
+        return self[column]
+
+
+@dataclass(frozen=True, eq=False)
 class Rule(ABC):
-    """A law that the fitted rows keep. `values` are the rows being filled, as `[column, row]`."""
+    """A law that the fitted rows keep. It needs only `discover`, `broken` and `text`.
+
+    The other methods help the repair to the nearest row that keeps it.
+    """
+
+    kind: ClassVar[str]
+    is_exact: ClassVar[bool] = False  # whether it leaves a cell one value; such a rule prevails
+    max_exception_share: ClassVar[float] = MAX_EXCEPTION_SHARE
+    columns: dict[int, EncodedColumn]  # by position
 
     @classmethod
     @abstractmethod
-    def discover(cls, table: Table, columns: Sequence[Column]) -> list[Self]:
-        """The rules of this kind that hold in the table."""
+    def discover(cls, evidence: "Evidence") -> Iterable[Self]:
+        """The rules of this kind that hold, and not by chance."""
 
-    def deduce(self, values: Array) -> Fills:
-        """The values that follow from the rule. In a gap, they then count as observed."""
-        return {}
+    @abstractmethod
+    def broken(self, values: Values) -> Array:
+        """A mask of the rows that break the rule. A row that lacks one of its cells does not."""
 
-    def repair(self, values: Array, fills: Fills) -> None:  # noqa: B027  (a rule may only deduce)
-        """Change the values in `fills` as little as it takes for the rule to hold."""
+    @abstractmethod
+    def text(self) -> str:
+        """The rule in plain words. They reach files, so they quote no cell."""
+
+    def badly_broken(self, values: Values) -> Array:
+        """The same, without the rows that are so near that a far value would be worse."""
+        return self.broken(values)
+
+    def example(self) -> str:
+        """What to add to `text` in memory, where values may be quoted."""
+        return ""
+
+    def tested(self, values: Values) -> Array:
+        """A mask of the rows that could have broken the rule."""
+        return np.asarray(~np.isnan(sum(values[column] for column in self.columns)))
+
+    def exempts(self, known: Values) -> Array:
+        """A mask of the rows whose fills need not keep the rule."""
+        return self.broken(known)
+
+    @property
+    def deducible(self) -> tuple[int, ...]:
+        """The columns that `deduce` may know."""
+        return ()
+
+    @property
+    def is_approximate(self) -> bool:
+        """Whether what it deduces may be off by a rounding error."""
+        return False
+
+    def deduce(self, column: int, values: Values) -> Array:
+        """What follows for a column that the rows lack, and NaN where nothing does."""
+        raise NotImplementedError
+
+    def bounds(self, column: int, values: Values, guess: Array) -> tuple[Array, Array] | None:
+        """The least and greatest value that the rule allows; NaN where it sets none."""
+        return None
+
+    def suggest(self, column: int, values: Values, guess: Array) -> Array | None:
+        """`[row, rank]`: values that may keep the rule, the likeliest first."""
+        return None
+
+    def repair(self, values: Values, guessed: Mapping[int, Array]) -> None:  # noqa: B027
+        """Change the guesses in place, before they are settled one column at a time."""
+
+    def numbers(self, column: int, values: Values) -> Array:
+        return self.columns[column].codec.to_numbers(values[column])
+
+    def name(self, column: int) -> str:
+        return repr(self.columns[column].label)
+
+    def shown(self, column: int, encoded: float) -> str:
+        """One value of a column, as a user would write it."""
+        value = self.columns[column].codec.decode(np.array([encoded])).tolist()[0]
+        if isinstance(value, float):
+            return f"{value:g}"
+        return repr(value) if isinstance(value, str) else str(value)

@@ -7,15 +7,17 @@ from typing import Any
 import pandas as pd
 import pandera.pandas as pa
 
-from ..columns.kinds import ColumnConstraints
+from ..arrays import Array
+from ..columns.column import ColumnConstraints
 from ..columns.reading import read
 from ..columns.writing import holds_gaps, same_dtype, set_column
 from ..errors import FillError, listing
 from ..reasons import Reason, in_words
 from . import dtypes
-from .checks import lists_values, on_observed_cells
+from .checks import failing_rows, lists_values, on_observed_cells
 from .validation import validate, validate_column
 
+MAX_NAME_LENGTH = 80
 _KIND_OF_NUMPY_KIND = {"i": "integer", "u": "integer", "b": "nominal"}
 
 
@@ -101,16 +103,33 @@ class SchemaAdapter:
 
     def check_output(self, result: pd.DataFrame) -> pd.DataFrame:
         """Validate and coerce the filled frame by the schema as written, less its parsers."""
-        for label, dtype in self._output_dtypes.items():
-            if not same_dtype(result[label].dtype, dtype):
-                position = result.columns.get_loc(label)
-                set_column(result, position, result[label].astype(dtype), dtype)
+        self._give_output_dtypes(result)
         strict = copy.deepcopy(self.schema)
         for part in (strict, *strict.columns.values()):
             part.parsers = []
         for column in strict.columns.values():
             column.default = None  # it would write cells that the audit counts as left
         return validate(strict, result)
+
+    def failures(self, result: pd.DataFrame) -> dict[str, Array]:
+        """By the name of each check that judges row by row, a mask of the rows that fail it."""
+        self._give_output_dtypes(result)
+        checked: list[tuple[str, pa.Check, Any]] = [("", c, result) for c in self.schema.checks]
+        for label, column in self._declared(result):
+            checked += [(f" of {label!r}", check, result[label]) for check in column.checks]
+        failures: dict[str, Array] = {}
+        for where, check, data in checked:
+            if (failing := failing_rows(check, data)) is not None:
+                name = f"{str(check.error or check.name)[:MAX_NAME_LENGTH]}{where}"
+                failures[name] = failures.get(name, False) | failing
+        return failures
+
+    def _give_output_dtypes(self, result: pd.DataFrame) -> None:
+        for label, dtype in self._output_dtypes.items():
+            can_hold = holds_gaps(dtype) or not result[label].hasnans
+            if can_hold and not same_dtype(result[label].dtype, dtype):
+                position = result.columns.get_loc(label)
+                set_column(result, position, result[label].astype(dtype), dtype)
 
     def without_checks(self) -> pa.DataFrameSchema:
         """The schema for a frame of no rows, which has dtypes to coerce but nothing to check."""

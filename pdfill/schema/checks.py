@@ -2,8 +2,11 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pandera.pandas as pa
+
+from ..arrays import Array
 
 # A check is known by its name and its statistic together, since users can rename any check.
 _STATISTIC_OF_LISTING_CHECK = {
@@ -23,6 +26,21 @@ def lists_values(check: pa.Check) -> bool:
 def on_observed_cells(checks: list[pa.Check]) -> list[pa.Check]:
     """The checks that can judge a gapped column. The others wait for the filled one."""
     return [_cell_by_cell(check) for check in checks if not (check.raise_warning or check.groupby)]
+
+
+def failing_rows(check: pa.Check, data: pd.Series | pd.DataFrame) -> Array | None:
+    """A mask of the rows that fail a check, or None if it does not judge them one by one."""
+    if check.raise_warning or check.groupby:
+        return None
+    judged = np.ones(len(data), bool)
+    if data.ndim == 1 and check.ignore_na:
+        judged = data.notna().to_numpy()
+    passes = check(data[judged]).check_output
+    if not isinstance(passes, pd.Series | pd.DataFrame) or len(passes) != judged.sum():
+        return None
+    failing = np.zeros(len(data), bool)
+    failing[judged] = ~pd.DataFrame(passes).all(axis=1).to_numpy(bool)
+    return failing
 
 
 def _cell_by_cell(check: pa.Check) -> pa.Check:

@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Array, objects
+from ..circular import Circular
+from ..columns.index_keys import IndexLevel
 from ..columns.reading import as_dtype, dense
 
 
@@ -31,6 +33,10 @@ def pack(value: Any) -> Any:
         return "period", value.ordinal, value.freqstr
     if isinstance(value, pd.Interval):
         return "interval", pack(value.left), pack(value.right), value.closed
+    if isinstance(value, Circular):
+        return "circular", value.period
+    if isinstance(value, IndexLevel):
+        return "index level", pack(value.name), value.position
     if isinstance(value, pd.Series):
         return "series", pack(value.tolist()), pack_dtype(value.dtype), pack_index(value.index)
     if isinstance(value, pd.Index | np.ndarray | pd.api.extensions.ExtensionArray):
@@ -63,6 +69,8 @@ _UNPACKERS: dict[str, Any] = {
     "series": lambda items, dtype, index: pd.Series(
         unpack(items), unpack_index(index), unpack_dtype(dtype)
     ),
+    "circular": Circular,
+    "index level": lambda name, position: IndexLevel(unpack(name), position),
     "object": lambda value: value,
 }
 

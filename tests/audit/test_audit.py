@@ -189,8 +189,8 @@ def test_a_chain_adds_up(df):
 
 
 def test_a_chain_keeps_the_reason_for_an_earlier_fallback():
-    df = pd.DataFrame({"x": [1.5, 2.5, N, N], "y": [4.5, 5.5, N, 6.5]})
-    out = df.fill.knn(leave={"x": [False, False, False, True]})
+    df = pd.DataFrame({"x": [1.5, 2.5, N, N], "y": [4.5, 5.5, N, 6.5], "note": "seen"})
+    out = df.fill.knn(leave={"x": [False, False, False, True]}, ignore="note")
     assert out.fill.audit().summary.loc["x", "reason"] == "named in leave; the method had no answer"
     assert out.fill.knn().fill.audit().summary.loc["x"].tolist()[1:] == [
         *(2, 1, 1, 0),

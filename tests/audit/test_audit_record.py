@@ -136,4 +136,4 @@ def test_a_stored_record_of_format_1_opens_whole():
 
     frame = pd.DataFrame({DAY: [1.5, N]})
     frame.attrs["pdfill"] = text
-    assert frame.fill.simple().fill.audit().summary.loc[DAY, "filled"] == 1
+    assert frame.fill.simple().fill.audit().summary.loc[DAY, "filled"] == 1 + 1

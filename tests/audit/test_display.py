@@ -177,8 +177,8 @@ def marked(styler):
     ],
 )
 def test_highlight_marks_cells_by_source(index):
-    df = pd.DataFrame({"x": [1.5, 2.5, N], "kg": [6.5, N, N]}, index)
-    out = df.fill.knn(leave={"x": [True] * 3})
+    df = pd.DataFrame({"x": [1.5, 2.5, N], "kg": [6.5, N, N], "n": 1}, index)
+    out = df.fill.knn(leave={"x": [True] * 3}, ignore="n")
     styler = out.fill.highlight()
     assert marked(styler) == {(1, 1): "method", (2, 1): "fallback", (2, 0): "left"}
     assert f"level{index.nlevels}" not in styler.to_html()

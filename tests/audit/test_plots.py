@@ -48,7 +48,7 @@ def test_one_gap_in_many_rows_is_drawn_where_it_is():
 
 def test_observed_and_filled_shares():
     df = pd.DataFrame({"x": [0.5, 10.5, N, N], "c": ["a", "b", "b", None]})
-    numbers, levels = df.fill.simple().fill.audit().plot().axes
+    numbers, levels = df.fill.simple(leave=False).fill.audit().plot().axes
     observed, filled = (patch.get_data() for patch in numbers.patches)
     assert observed.values[[0, -1]].tolist() == [0.5, 0.5]
     assert filled.values[np.searchsorted(filled.edges, 5.5, "right") - 1] == 1
@@ -76,7 +76,7 @@ def test_every_sort_of_column_is_drawn():
     }
     df = pd.DataFrame(columns)
     df.iloc[5] = None
-    texts = drawn(df.fill.simple().fill.audit().plot())
+    texts = drawn(df.fill.simple(leave=False).fill.audit().plot())
     assert {f"{label}: 1 filled" for label in columns} | {"(5 others)"} <= set(texts)
 
 

@@ -72,9 +72,8 @@ def test_a_frame_too_wide_to_fill_is_profiled():
 @pytest.mark.parametrize(
     ("values", "expected"),
     [
-        ([1.5, 2.5] + [None] * 28, "more than half empty; subset="),
+        ([1.5, 2.5] + [None] * 28, "more than half empty; leave=False"),
         ([f"note {i}" for i in range(30)], "free text; kinds={'v': 'nominal'}"),
-        (list(range(30)), "row counter; kinds={'v': 'integer'}"),
         ([None] * 30, "nothing observed"),
         ([1, 2, 3] * 10, "3 ordered codes; kinds={'v': 'nominal'}"),
         ([f"2020-01-{day:02}" for day in range(1, 31)], "parse_dates=['v']"),

@@ -97,18 +97,21 @@ def test_no_rows_with_a_target(method):
     assert fill(gappy()[:0], method, target="c0").empty
 
 
-def test_a_blank_row_falls_back(method):
+def test_a_blank_row_stays_or_falls_back(method):
     frame = gappy(share=0)
     frame.iloc[5] = nan
-    result = fill(frame, method)
-    assert (result.fill.audit().summary["fallback"] == 1).all()
+    assert fill(frame, method, warns="blank rows").iloc[5].isna().all()
+    result = fill(frame, method, leave=False)
     np.testing.assert_allclose(result.iloc[5], frame.mean())
-    assert fill(frame, method, fallback="keep").iloc[5].isna().all()
+    if method != "simple":  # it needs nothing of the row
+        assert (result.fill.audit().summary["fallback"] == 1).all()
+        assert fill(frame, method, leave=False, fallback="keep").iloc[5].isna().all()
 
 
 def test_one_column_falls_back(method):
     result = fill(pd.DataFrame({"kg": [1.5, nan, 4.5]}), method)
-    assert result["kg"][1] == 3 and result.fill.audit().cells["source"].tolist() == ["fallback"]
+    source = "method" if method == "simple" else "fallback"
+    assert result["kg"][1] == 3 and result.fill.audit().cells["source"].tolist() == [source]
 
 
 def test_a_wide_table_with_no_complete_row(method):

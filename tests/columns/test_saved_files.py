@@ -110,7 +110,7 @@ def test_rows_above_the_data(saved, top):
 def test_a_row_of_totals(saved):
     frame = sales().reindex(range(ROWS + 1))
     frame.loc[ROWS, ["town", "price"]] = ["Total", frame["price"].sum()]
-    fill(saved(frame), "knn", warns="'town' ends in 'Total'.*skipfooter=1")
+    fill(saved(frame), "knn", warns="ends in a row labelled 'Total'.*skipfooter=1")
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,8 @@ import pytest
 from contract import MAYBE, every_method, fill, transform
 from shared_data import shared_table
 
+import pdfill
+
 STAYS = ("more than half empty", "explained by", "an identifier", "the target")
 
 
@@ -22,7 +24,7 @@ def houses(rows=200):
 def test_gaps_that_mean_none_stay_cell_by_cell(method):
     frame = houses()
     frame.loc[frame["door"].first_valid_index(), "door"] = None
-    result = fill(frame, method, warns="'door': 50 .explained by 'cars'.*'pool'.*half empty")
+    result = fill(frame, method, warns="'door': 50 .explained by 'cars'.*'pool'.*by 'm2'")
     assert result["door"].isna().equals(frame["cars"] == 0)
     assert result["pool"].equals(frame["pool"])
 
@@ -38,8 +40,8 @@ def test_leave_accepts_them_silently():
 
 def test_they_are_settled_at_fit():
     new = pd.DataFrame({"m2": [50.5, 190.5], "cars": [0, 2], "door": None, "pool": None})
-    result = transform(houses(), new, "knn", warns="'door': 1 .*'pool': 2 ")
-    assert result["door"].isna().tolist() == [True, False]
+    result = transform(houses(), new, "knn", warns="'door': 1 .*'pool': 1 ")
+    assert result["door"].isna().tolist() == result["pool"].isna().tolist() == [True, False]
 
 
 def test_a_large_batch_that_lost_a_column_is_flagged():
@@ -70,6 +72,7 @@ def test_public_tables_keep_only_gaps_that_should_stay(method, name):
 @every_method
 def test_adult(method):
     frame, about = shared_table("adult")
-    result = getattr(frame.fill, method)(target=about["target"])
+    with pytest.warns(pdfill.FillWarning, match="^Column 'capital_gain' holds 99999"):
+        result = getattr(frame.fill, method)(target=about["target"])
     assert result.notna().all(axis=None)
     pd.testing.assert_frame_equal(result.mask(frame.isna()), frame)

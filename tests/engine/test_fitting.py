@@ -80,7 +80,7 @@ class RowNumberImputer(Imputer):
 
 def test_a_model_is_given_blank_rows_and_can_fill_them():
     frame = pd.DataFrame({"a": [-0.5, None, None, 9.5], "b": [-1.5, None, 3.5, 8.5]})
-    imputer = RowNumberImputer()
+    imputer = RowNumberImputer(leave=False, rules=False)
     filled = imputer.fit_transform(frame)
     assert imputer.fitted_.model.n_rows == 4
     assert filled.iloc[1].tolist() == [1, 1]
@@ -89,12 +89,12 @@ def test_a_model_is_given_blank_rows_and_can_fill_them():
 
 def test_the_caller_says_which_rows_are_in_sample():
     frame = pd.DataFrame({"a": [0.5, None, 9.5], "y": ["p", "q", "p"]})
-    imputer = RowNumberImputer(target="y")
+    imputer = RowNumberImputer(target="y", rules=False)
     imputer.fit_transform(frame)
     imputer.transform(frame)
     imputer.transform(frame, use_target=True)
     assert imputer.fitted_.model.modes == list(Mode)
-    context = RowNumberImputer().fit(frame).fitted_.model.context
+    context = RowNumberImputer(rules=False).fit(frame).fitted_.model.context
     assert (context.in_sample, context.new_rows) == (False, True)
 
 
@@ -102,7 +102,7 @@ def test_donors_are_named_rightly_around_blank_rows():
     frame = pd.DataFrame(
         {"x": [None, 1.5, None, 1.75, 9.5], "y": [None, 10.5, None, None, 90.5]}, list("abcde")
     )
-    imputer = pdfill.KNNImputer(n_neighbors=1)
+    imputer = pdfill.KNNImputer(n_neighbors=1, leave=False)
     for filled in (imputer.fit_transform(frame), imputer.transform(frame)):
         cells = filled.fill.audit().cells.dropna(subset="donor")
         assert cells[["row", "value", "donor"]].to_numpy().tolist() == [["d", 10.5, "b"]]

@@ -26,7 +26,7 @@ N_ROWS = {"exact": 300, "approximate": 14_000}
 )
 def imputer(request):
     cls, search = request.param
-    return cls(target="label", search=search).fit(patients(N_ROWS[search]))
+    return cls(target="label", search=search, leave=False).fit(patients(N_ROWS[search]))
 
 
 @pytest.fixture(scope="module")

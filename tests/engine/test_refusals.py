@@ -83,12 +83,13 @@ def test_bad_own_parameters(no_encoding, method, value):
     ("leave", "message"),
     [
         ([True], "each of the 3 rows"),
-        ("height", "each of the 3 rows"),
-        ([0, 1, 2], "must hold True and False"),
+        ("hight", "Did you mean 'height'"),
+        ([0, 1, 2], "names 0, which is no column"),
+        (np.array([0, 1, 2]), "must hold True and False"),
         ({"twon": [True] * 3}, "Did you mean 'town'"),
         (pd.Series([True], [9]), "index that does not match"),
-        (lambda d: 3, "each of the 3 rows"),
-        ([[True], [True, False], []], "must hold True and False"),
+        (lambda d: np.ones(2, bool), "each of the 3 rows"),
+        ([[True], [True, False], []], "which is no column"),
     ],
 )
 def test_bad_leave(leave, message):

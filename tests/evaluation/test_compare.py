@@ -61,7 +61,9 @@ def test_imputers_of_one_class_get_a_row_each(frame):
 
 
 def test_coverage_is_the_share_filled_without_fallback(frame):
-    table = frame.fill.compare({"shy": pdfill.RoughSetImputer(algorithm="roustida"), "knn": "knn"})
+    table = frame.fill.compare(
+        {"shy": pdfill.RoughSetImputer(algorithm="roustida", rules=False), "knn": "knn"}
+    )
     assert table.loc["shy", "coverage"] < 0.5 < 0.99 < table.loc["knn", "coverage"]
 
 

@@ -115,7 +115,7 @@ def test_an_outlier_does_not_blur_the_other_rows(method):
     x = np.append(np.arange(200) ** 1.1 + 0.5, -1e12)
     frame = pd.DataFrame({"x": x, "y": x + 0.25})
     frame.loc[150, "y"] = np.nan
-    filled = getattr(frame.fill, method)(n_neighbors=1)
+    filled = getattr(frame.fill, method)(n_neighbors=1, rules=False)
     assert filled["y"][150] == frame["y"][149]
 
 

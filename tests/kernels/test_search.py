@@ -102,6 +102,7 @@ def test_large_and_tiny_classes_keep_to_their_own_donors(method):
     gappy.loc[np.flatnonzero(labels == 1)[2::15], "label"] = np.nan
     # A vote over several coverings may include a pre-fill, which knows no classes.
     options = {"n_coverings": 1} if method == "covering" else {}
+    options["rules"] = False  # or the class would give `own` away
     filled, exact = (fill(method, gappy, search, **options) for search in ("approximate", "exact"))
     cells = filled.fill.audit().cells.query("column == 'own' and source == 'method'")
     rows = cells["row"].to_numpy(int)

@@ -54,7 +54,7 @@ def test_a_many_levelled_category_is_filled_from_the_column_that_settles_it():
     places = np.random.default_rng(0).integers(300, size=3000)
     truth = pd.DataFrame({"east": places * 1.5, "town": pd.Categorical([f"t{p}" for p in places])})
     masked = truth.assign(town=hidden(truth[["town"]], 0.1)["town"])
-    filled = masked.fill.auto()
+    filled = masked.fill.auto(rules=False)
     assert (filled["town"] == truth["town"])[masked["town"].isna()].mean() > 0.95
     assert filled.fill.audit().summary.loc["town", "error"] < 0.1
 

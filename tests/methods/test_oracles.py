@@ -45,9 +45,9 @@ def each(settings):
     return pytest.mark.parametrize(("method", "options"), settings, ids=ids)
 
 
-def assert_same(case, given, frame, oracle):
-    """`oracle` takes the rows that have something observed; the others get no answer."""
-    expected, usable = given.copy(), ~np.isnan(given).all(1)
+def assert_same(case, given, frame, oracle, method):
+    """`oracle` takes the rows that have something observed; only `simple` answers the others."""
+    expected, usable = given.copy(), ~np.isnan(given).all(1) | (method == "simple")
     expected[usable] = np.array(oracle(as_rows(given[usable])), float)
     found, whole = case.values(frame), np.array(case.kinds) == "integer"
     found, expected = found[:, : case.n_features], expected[:, : case.n_features]
@@ -62,16 +62,19 @@ def check(method, options, case):
     oracle, sheet = ORACLES[method], case.sheet
     imputer = imputer_class(method)(**case.options, **options)
     filled = imputer.fit_transform(case.frame(case.fitted))
-    assert_same(case, case.fitted, filled, lambda rows: oracle(sheet, **options))
 
     def on_new(rows):
         return oracle(sheet, rows, **options)
 
+    def in_sample(rows):
+        return on_new(rows) if method == "simple" else oracle(sheet, **options)
+
+    assert_same(case, case.fitted, filled, in_sample, method)
     new, unlabelled = case.frame(case.new), case.new.copy()
     unlabelled[:, case.n_features :] = np.nan
-    assert_same(case, unlabelled, imputer.transform(new), on_new)
+    assert_same(case, unlabelled, imputer.transform(new), on_new, method)
     if case.n_labels:
-        assert_same(case, case.new, imputer.transform(new, use_target=True), on_new)
+        assert_same(case, case.new, imputer.transform(new, use_target=True), on_new, method)
 
 
 def cases(method, seed, n_rows, rate=0.2):

@@ -28,7 +28,8 @@ def test_knn_is_scikit_learns_on_standardised_columns(seed, n_rows, n_neighbors,
     fitted, new = values[:n_rows], values[n_rows:]
     centre, spread = np.nanmean(fitted, 0), np.nanstd(fitted, 0)
     options = {"n_neighbors": n_neighbors, "weights": weights}
-    ours, theirs = pdfill.KNNImputer(search="exact", **options), impute.KNNImputer(**options)
+    ours = pdfill.KNNImputer(search="exact", rules=False, **options)
+    theirs = impute.KNNImputer(**options)
     for step, rows in (("fit_transform", fitted), ("transform", new)):
         expected = getattr(theirs, step)((rows - centre) / spread)
         found = (getattr(ours, step)(rows) - centre) / spread

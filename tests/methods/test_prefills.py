@@ -96,7 +96,7 @@ def test_covering_fills_fitted_and_new_rows_from_any_prefill(prefill, low_rank):
 )
 def test_awkward_tables(prefill, columns):
     frame = pd.DataFrame(columns)
-    filled = frame.fill.covering(prefill=prefill)
+    filled = frame.fill.covering(prefill=prefill, leave=False)
     assert filled.notna().all(axis=None)
     for name, column in frame.items():
         if column.dtype == float:

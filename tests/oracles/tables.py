@@ -76,6 +76,7 @@ class Case:
             "target": self.names[self.n_features :] or None,
             "subset": self.names[: self.n_features],
             "kinds": dict(zip(self.names, self.kinds, strict=True)),
+            "rules": False,
             "fallback": "keep",
             "search": "exact",
         }

@@ -86,6 +86,7 @@ def test_each_worker_gets_the_model_once_and_fills_each_partition_once(client, s
             note("called")
 
     imputer = pdfill.KNNImputer(leave=Witness()).fit(source.compute())
+    log.unlink()
     out = source.fill.using(imputer)
     dask.compute(out.to_parquet(tmp_path / "out", compute=False), out.fill.audit())
     lines = log.read_text().splitlines()

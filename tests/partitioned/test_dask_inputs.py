@@ -176,7 +176,7 @@ def test_parquet_from_another_writer_with_gaps_in_one_file(fitted, ignore, tmp_p
         table = pyarrow.Table.from_pylist([row | {"x": 1.5}, last | {"x": 2.5}])
         pyarrow.parquet.write_table(table, tmp_path / "in" / f"{name}.parquet")
     frame = pd.read_parquet(tmp_path / "in").astype({"text": object})
-    imputer = pdfill.KNNImputer(ignore=ignore)
+    imputer = pdfill.KNNImputer(ignore=ignore, leave=False)
     with dask.config.set({"dataframe.convert-string": True}):
         ddf = dd.read_parquet(tmp_path / "in")
         ddf.fill.using(imputer.fit(frame) if fitted else imputer).to_parquet(tmp_path / "out")

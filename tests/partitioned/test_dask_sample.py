@@ -72,7 +72,8 @@ def test_kinds_and_staying_gaps_are_those_of_the_whole_table(table, fitted):
         pdfill.SimpleImputer(target="label").fit(table).fitted_.encoder
     )
     assert stays.keys() == {
-        *("row", "scarce", "just_over_half", "garage", "notes", "sparse_names", "label")
+        *("row", "scarce", "just_over_half", "garage", "notes", "sparse_names", "label"),
+        "just_under_half",  # it stops at some `drift`
     }
 
 

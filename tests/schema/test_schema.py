@@ -29,7 +29,7 @@ def beside(values, dtype=None):
 
 @pytest.fixture
 def no_work(monkeypatch):
-    monkeypatch.setattr("pdfill.engine.run.fit_encoded", lambda *_: pytest.fail("work began"))
+    monkeypatch.setattr("pdfill.engine.run.fit_model", lambda *_: pytest.fail("work began"))
 
 
 class Patients(pa.DataFrameModel):

@@ -93,8 +93,8 @@ def cell_facts(audit):
     return {"cells": plain(audit.cells), "mask": plain(audit.mask)}
 
 
-def answers(imputer, use_target):
-    filled = imputer.transform(homes(1).iloc[-13:], use_target=use_target)
+def answers(imputer, use_target, stop=None):
+    filled = imputer.transform(homes(1).iloc[-13:stop], use_target=use_target)
     audit = filled.fill.audit()
     return {"frame": plain(filled), "summary": plain(audit.summary), "cells": plain(audit.cells)}
 

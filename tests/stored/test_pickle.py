@@ -211,7 +211,9 @@ def test_a_newer_format_is_refused(monkeypatch):
     with monkeypatch.context() as later:
         later.setattr(imputer_state, "FORMAT", imputer_state.FORMAT + 1)
         saved = pickle.dumps(pdfill.KNNImputer().fit(patients()))
-    with pytest.raises(FillError, match=r"format 2, and this pdfill reads format 1\. Upgrade"):
+    with pytest.raises(
+        FillError, match=r"format 3, and this pdfill reads formats 1 to 2\. Upgrade"
+    ):
         pickle.loads(saved)
 
 

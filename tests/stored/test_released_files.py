@@ -41,14 +41,21 @@ def assert_same_table(found, expected):
 @pytest.mark.parametrize("method", released.imputers())
 def test_an_imputer_answers_as_it_did(folder, expected, method, use_target):
     loaded, fresh = load(folder / f"{method}.pkl.gz"), released.imputers()[method]
+    fresh.set_params(rules=False)
     assert type(loaded) is type(fresh)
     assert repr(loaded) == repr(fresh)
     assert loaded.feature_names_in_.tolist() == released.homes(0).columns.tolist()
-    answers = expected[method][use_target]
-    if method == "auto":  # its sums differ between processors, and a tree's split can follow
-        answers = released.answers(fresh.fit(released.homes(0)), use_target)
+    answers, stop = expected[method][use_target], None
+    # auto's sums differ between processors, and a tree's split can follow. The median is a mend:
+    # 0.1.0 gave the last row, which is blank, the mean.
+    if method in ("auto", "simple"):
+        stored, stop = answers["frame"], -1
+        answers = released.answers(fresh.fit(released.homes(0)), use_target, stop)
+        found = released.answers(loaded, use_target)["frame"]
+        same = slice(-1, None) if method == "auto" else slice(-1)
+        assert_same_table(*({k: v[same] for k, v in table.items()} for table in (found, stored)))
     for imputer in (loaded, pickle.loads(pickle.dumps(loaded))):
-        for name, table in released.answers(imputer, use_target).items():
+        for name, table in released.answers(imputer, use_target, stop).items():
             assert_same_table(table, answers[name])
 
 

@@ -1,0 +1,47 @@
+"""The levels of a frame's index, as keys for the rules."""
+
+from collections.abc import Collection, Hashable
+from dataclasses import dataclass
+
+import pandas as pd
+
+from .reading import ColumnData, read
+
+
+@dataclass(frozen=True, repr=False)
+class IndexLevel:
+    """Labels a level of the index, which no column's label can equal."""
+
+    name: Hashable
+    position: int
+
+    @property
+    def shown(self) -> Hashable:
+        return f"index level {self.position}" if self.name is None else self.name
+
+    def __repr__(self) -> str:
+        return repr(self.shown)
+
+    def read(self, index: pd.Index) -> ColumnData | None:
+        """This level of an index, if it has it."""
+        names = list(index.names)
+        if self.name is not None and self.name in names:
+            position = names.index(self.name)
+        elif self.name is None and self in key_levels(index, ()):
+            position = self.position
+        else:
+            return None
+        level = index.get_level_values(position)
+        return read(pd.Series(level.array, dtype=level.dtype, copy=False))
+
+
+def key_levels(index: pd.Index, labels: Collection[Hashable]) -> list[IndexLevel]:
+    """The levels that could be keys. One that is also a column goes by what is said of that."""
+    is_row_numbers = index.nlevels == 1 and index.name is None and index.dtype.kind in "iu"
+    if is_row_numbers:
+        return []
+    return [
+        IndexLevel(name, position)
+        for position, name in enumerate(index.names)
+        if name is None or name not in labels
+    ]

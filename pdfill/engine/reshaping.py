@@ -1,0 +1,192 @@
+"""Shows a method some columns in the form that it can learn, and turns its answers back.
+
+A bearing becomes its cosine and sine, an end the time since its start, a dummy a share, and a
+spike 0. Every column keeps its position, except that the sines go in before the targets.
+"""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from ..arrays import Array, Cells
+from ..columns.column import EncodedColumn
+from ..columns.encoder import TableEncoder
+from ..model import FitContext, Mode, Model, Report
+from ..predictions import Predictions
+from ..rules.dummies import Dummies
+from ..rules.durations import Duration
+from ..rules.rulebook import Rulebook
+from ..table import Role, Rows, Table, make_rows
+
+
+@dataclass(frozen=True)
+class Reshaping:
+    n_features: int
+    circles: dict[int, EncodedColumn]
+    durations: list[Duration]  # a start comes before its end
+    dummies: list[int]
+    spikes: dict[int, float]
+
+    @classmethod
+    def of(cls, encoder: TableEncoder, book: Rulebook, *, keeps_spikes: bool) -> Self:
+        features = dict(enumerate(encoder.used[: encoder.n_features]))
+        rules = [rule for rule in book.rules.values() if rule.columns.keys() <= features.keys()]
+        durations = [rule for rule in rules if isinstance(rule, Duration)]
+        times = {column for rule in durations for column in rule.columns}
+        return cls(
+            encoder.n_features,
+            {position: column for position, column in features.items() if column.period},
+            durations,
+            [column for rule in rules if isinstance(rule, Dummies) for column in rule.columns],
+            {
+                position: float(column.possible.spike or 0)
+                for position, column in features.items()
+                if keeps_spikes and column.possible.keeps_spike and position not in times
+            },
+        )
+
+    @property
+    def moves_gaps(self) -> bool:
+        return bool(self.circles or self.durations)
+
+    def __bool__(self) -> bool:
+        return bool(self.moves_gaps or self.dummies or self.spikes)
+
+    def values(self, given: Array) -> Array:
+        if not (self.moves_gaps or any(self.spikes.values())):
+            return given
+        values = np.insert(given, [self.n_features] * len(self.circles), np.nan, axis=0)
+        for position, spike in self.spikes.items():
+            values[position] -= spike
+        for sine, (position, column) in enumerate(self.circles.items(), self.n_features):
+            angles = _angles(column, given[position])
+            values[position], values[sine] = np.cos(angles), np.sin(angles)
+        self._carry_back(values, lambda rule: np.array(rule.usual))  # to place the row in time
+        for rule in self.durations:
+            values[rule.end] = rule.days(given)
+        return values
+
+    def rows(self, given: Rows) -> Rows:
+        values = self.values(given.values)
+        if not self.moves_gaps:
+            return replace(given, values=values)
+        return make_rows(values, self.n_features + len(self.circles), given.classes)
+
+    def table(self, given: Table) -> Table:
+        sines = [self.n_features] * len(self.circles)
+        is_share = np.isin(np.arange(given.n_columns), self.dummies)
+        table = given
+        if self.moves_gaps or self.dummies or any(self.spikes.values()):
+            table = Table.of(
+                self.values(given.values),
+                np.insert(given.n_levels * ~is_share, sines, 0),
+                np.insert(given.nominal & ~is_share, sines, False),
+                (Role.FEATURE,) * len(sines) + given.roles,
+                given.classes,
+            )
+        origins = np.arange(table.n_columns)
+        origins[self.n_features : self.n_features + len(sines)] = list(self.circles)
+        has_spike = np.isin(np.arange(table.n_columns), list(self.spikes))
+        return replace(table, has_spike=has_spike, origins=origins)
+
+    def _carry_back(self, values: Array, days_of: Callable[[Duration], Array]) -> None:
+        """Give each missing start the time of its end, less the days between."""
+        for rule in reversed(self.durations):
+            starts = rule.numbers(rule.end, values) - days_of(rule)
+            starts = rule.columns[rule.start].codec.from_numbers(starts)
+            values[rule.start] = np.where(np.isnan(values[rule.start]), starts, values[rule.start])
+
+    def restore(self, given: Array, filled: Array) -> Array:
+        """The features of `given`, completed from their `filled` form. Spikes are not restored."""
+        values = filled[: self.n_features].copy()
+        for sine, (position, column) in enumerate(self.circles.items(), self.n_features):
+            turns = np.arctan2(filled[sine], filled[position]) / (2 * np.pi)
+            values[position] = _onto_circle(column, turns)
+
+        def days_of(rule: Duration) -> Array:
+            days = filled[rule.end].clip(rule.shortest, rule.longest)
+            return np.where(np.isnan(days), rule.usual, days)
+
+        times = list({column for rule in self.durations for column in rule.columns})
+        values[times] = given[times]
+        self._carry_back(values, days_of)
+        ends = {rule.end for rule in self.durations}
+        for rule in self.durations:
+            if rule.start not in ends:
+                is_gap = np.isnan(values[rule.start])
+                values[rule.start, is_gap] = filled[rule.start, is_gap]
+            later = rule.numbers(rule.start, values) + days_of(rule)
+            is_gap = np.isnan(values[rule.end])
+            values[rule.end, is_gap] = rule.columns[rule.end].codec.from_numbers(later[is_gap])
+        return values
+
+
+def _angles(column: EncodedColumn, encoded: Array) -> Array:
+    return column.codec.to_numbers(encoded) * (2 * np.pi / (column.period or 1))
+
+
+def _onto_circle(column: EncodedColumn, turns: Array) -> Array:
+    """Angles as encoded values, in the turn that is centred on the observed range."""
+    period, possible = column.period or 1, column.possible
+    middle = column.codec.to_numbers(np.array((possible.low + possible.high) / 2))
+    numbers = (turns * period - middle + period / 2) % period + middle - period / 2
+    return column.codec.from_numbers(numbers)
+
+
+def circular_mean(column: EncodedColumn, encoded: Array) -> float:
+    angles = _angles(column, encoded)
+    turns = np.arctan2(np.nansum(np.sin(angles)), np.nansum(np.cos(angles))) / (2 * np.pi)
+    return float(_onto_circle(column, turns))
+
+
+class Reshaped(Model):
+    def __init__(
+        self,
+        fit: Callable[[Table, FitContext], Model],
+        table: Table,
+        context: FitContext,
+        reshaping: Reshaping,
+    ) -> None:
+        self.reshaping, self.model = reshaping, fit(reshaping.table(table), context)
+
+    def predict(self, rows: Rows, mode: Mode) -> Predictions:
+        reshaping, inner = self.reshaping, self.reshaping.rows(rows)
+        found = self.model.predict(inner, mode)
+        if reshaping.moves_gaps:
+            values = reshaping.restore(rows.values, inner.with_fills(found.value))
+            found = self._at_gaps(found, inner.gaps, rows.gaps)
+            found.value = values[rows.gaps.column, rows.gaps.row]
+        if reshaping.durations and mode is not Mode.IN_SAMPLE:
+            times = [column for rule in reshaping.durations for column in rule.columns]
+            is_time = np.isin(rows.gaps.column, times)
+            found.unbounded = is_time if found.unbounded is None else is_time | found.unbounded
+        spikes = np.zeros(reshaping.n_features)
+        spikes[list(reshaping.spikes)] = list(reshaping.spikes.values())
+        return replace(found, value=found.value + spikes[rows.gaps.column])
+
+    def _at_gaps(self, found: Predictions, cells: Cells, gaps: Cells) -> Predictions:
+        """The predictions that were made for `cells`, in the order of `gaps`."""
+        width = self.reshaping.n_features + len(self.reshaping.circles)
+        wanted, given = (part.row.astype(np.int64) * width + part.column for part in (gaps, cells))
+        _, own, theirs = np.intersect1d(wanted, given, assume_unique=True, return_indices=True)
+        moved = Predictions.unanswered(gaps.size)
+        moved.put(own, found.take(theirs))
+        changed = {*self.reshaping.circles, *(rule.end for rule in self.reshaping.durations)}
+        moved.distributions = [part for part in found.distributions if part.column not in changed]
+        return moved
+
+    def report(self, labels: Sequence[Hashable], mode: Mode) -> Report:
+        n_features, circles = self.reshaping.n_features, self.reshaping.circles
+        sines = [f"sine of {labels[position]}" for position in circles]
+        report = self.model.report([*labels[:n_features], *sines, *labels[n_features:]], mode)
+        errors = dict(report.errors)
+        for sine, position in enumerate(circles, n_features):
+            parts = [errors.pop(part) for part in (position, sine) if part in errors]
+            if parts:
+                errors[position] = round(sum(parts) / len(parts), 4)
+        return replace(report, errors=errors)
+
+    def count_iterations(self) -> int:
+        return self.model.count_iterations()
