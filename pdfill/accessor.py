@@ -636,9 +636,11 @@ class FillAccessor:
         >>> [check.error for check in schema.columns["kg"].checks]
         ['greater_than_or_equal_to(60.5)', 'less_than_or_equal_to(70.5)']
         """
+        from .engine import FillSpec, preview
         from .schema.infer import infer_schema
 
-        return infer_schema(self._frame)
+        spec = FillSpec.of(imputer_from("knn", {}))
+        return infer_schema(self._frame, *preview(spec, self._frame))
 
 
 pd.api.extensions.register_dataframe_accessor("fill")(FillAccessor)

@@ -99,18 +99,17 @@ def _on_ignored(summary: pd.DataFrame) -> dict[str, str]:
 
 
 def _on_rules(rules: pd.DataFrame) -> dict[str, str]:
-    """The rules that did the most, or in a profile the first."""
+    """The rules that changed the most cells, or in a profile the first."""
     texts = rules["text"].tolist()
     if "deduced" in rules:
-        work = rules["deduced"] + rules["repaired"]
-        ranked = rules.iloc[np.argsort(-work.to_numpy(), kind="stable")[:MAX_RULES]]
+        work = (rules["deduced"] + rules["repaired"]).sort_values(ascending=False, kind="stable")
         texts = [
             f"{rule.text} ({rule.deduced:,} deduced, {rule.repaired:,} repaired)"
-            for rule in ranked.itertuples()
+            for rule in rules.loc[work.index[work > 0]].itertuples()
         ]
     facts = {f"rule {number}": text for number, text in enumerate(texts[:MAX_RULES], 1)}
-    if len(rules) > MAX_RULES:
-        facts["further rules"] = f"{len(rules) - MAX_RULES:,}; see .rules"
+    if len(rules) > len(facts):
+        facts["rules in all"] = f"{len(rules):,}; see .rules"
     return facts
 
 

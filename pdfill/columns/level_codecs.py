@@ -1,5 +1,6 @@
 """The codecs of columns whose values are levels: text, categories, codes and identifiers."""
 
+import threading
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from .reading import CATEGORICAL, ColumnData
 from .text import is_placeholder, placeholders_among
 
 STEP_BEYOND = 0.25  # in ranks, for each unit that a value lies beyond the least or greatest level
+_LOOKUP = threading.Lock()  # an index builds its hash table on first use, which threads could race
 
 
 def _commonest_first(codes: Array, n_levels: int) -> Array:
@@ -131,7 +133,7 @@ class IdentifierCodec(Codec):
         if data.family is None:
             raise Mismatch
         codes, distinct = factorize(data)
-        known = self.index.get_indexer(_as_index(distinct)).astype(np.float64)
+        known = self._codes_of(distinct).astype(np.float64)
         known[known < 0] = self.n_levels
         known[placeholders_among(distinct)] = np.nan
         return np.append(known, np.nan)[codes]
@@ -139,10 +141,14 @@ class IdentifierCodec(Codec):
     def decode(self, encoded: Array) -> Any:
         return reading.as_dtype(self.levels.take(encoded.astype(np.intp)), self.dtype)
 
+    def _codes_of(self, distinct: Any) -> Array:
+        with _LOOKUP:
+            return np.asarray(self.index.get_indexer(_as_index(distinct)))
+
     def extended(self, data: ColumnData) -> "IdentifierCodec":
         """This codec with further values. Those that it has keep their codes."""
         distinct = factorize(data)[1]
-        new = distinct[self.index.get_indexer(_as_index(distinct)) < 0]
+        new = distinct[self._codes_of(distinct) < 0]
         parts = [pd.Series(part, dtype=part.dtype) for part in (self.levels, new)]
         return IdentifierCodec(pd.concat(parts).array, self.dtype) if len(new) else self
 

@@ -16,7 +16,8 @@ MAX_CHANCE = 1e-6  # that so many rows lack the column, at the highest rate seen
 MAX_CHANCE_OF_LEVEL = 0.01  # the same for one level, for it to join a region
 
 # A few rows of each possible region rule most out, before any column is read in full.
-PROBE_ROWS = 8
+PROBE_ROWS = 16
+MIN_PROBE_ROWS = 6
 SAMPLE_ROWS = 1024
 
 
@@ -49,7 +50,7 @@ class RegionFinder:
             (driver, rows[np.arange(PROBE_ROWS) % len(rows)])
             for driver, sample in enumerate(samples)
             for rows in self._probes(driver, sample[~np.isnan(sample)])
-            if len(rows)
+            if len(rows) >= MIN_PROBE_ROWS
         ]
         self.probed_drivers = np.array([driver for driver, _ in probes], int)
         self.probed_rows = np.array([rows for _, rows in probes], int).reshape(-1, PROBE_ROWS)

@@ -4,6 +4,7 @@ from .calls import fill_frame, fill_using, fit, fit_transform, transform
 from .fitted import FittedFill, fit_model
 from .inputs import CheckedInput, absent_targets, check_input
 from .laws import learn_laws
+from .preview import preview
 from .run import FillResult, fill_new_rows, fit_and_fill
 from .spec import FillOptions, FillSpec, Method, check_is_method
 
@@ -25,5 +26,6 @@ __all__ = [
     "fit_model",
     "fit_transform",
     "learn_laws",
+    "preview",
     "transform",
 ]

@@ -26,7 +26,7 @@ class Reshaping:
     n_features: int
     circles: dict[int, EncodedColumn]
     durations: list[Duration]  # a start comes before its end
-    dummies: list[int]
+    dummies: dict[int, int]  # each one's position, and that of the first of its set
     spikes: dict[int, float]
 
     @classmethod
@@ -39,7 +39,12 @@ class Reshaping:
             encoder.n_features,
             {position: column for position, column in features.items() if column.period},
             durations,
-            [column for rule in rules if isinstance(rule, Dummies) for column in rule.columns],
+            {
+                c: min(rule.columns)
+                for rule in rules
+                if isinstance(rule, Dummies)
+                for c in rule.columns
+            },
             {
                 position: float(column.possible.spike or 0)
                 for position, column in features.items()
@@ -76,7 +81,7 @@ class Reshaping:
 
     def table(self, given: Table) -> Table:
         sines = [self.n_features] * len(self.circles)
-        is_share = np.isin(np.arange(given.n_columns), self.dummies)
+        is_share = np.isin(np.arange(given.n_columns), list(self.dummies))
         table = given
         if self.moves_gaps or self.dummies or any(self.spikes.values()):
             table = Table.of(
@@ -88,6 +93,7 @@ class Reshaping:
             )
         origins = np.arange(table.n_columns)
         origins[self.n_features : self.n_features + len(sines)] = list(self.circles)
+        origins[list(self.dummies)] = list(self.dummies.values())
         has_spike = np.isin(np.arange(table.n_columns), list(self.spikes))
         return replace(table, has_spike=has_spike, origins=origins)
 
@@ -149,7 +155,15 @@ class Reshaped(Model):
         context: FitContext,
         reshaping: Reshaping,
     ) -> None:
-        self.reshaping, self.model = reshaping, fit(reshaping.table(table), context)
+        inner = reshaping.table(table)
+        self.reshaping, self.model = reshaping, fit(inner, context)
+        # An end's error is measured against the mean duration, but reported against the mean end.
+        self.error_scales = {
+            rule.end: float(
+                np.nanstd(inner.values[rule.end]) / np.nanstd(rule.numbers(rule.end, table.values))
+            )
+            for rule in reshaping.durations
+        }
 
     def predict(self, rows: Rows, mode: Mode) -> Predictions:
         reshaping, inner = self.reshaping, self.reshaping.rows(rows)
@@ -181,7 +195,7 @@ class Reshaped(Model):
         n_features, circles = self.reshaping.n_features, self.reshaping.circles
         sines = [f"sine of {labels[position]}" for position in circles]
         report = self.model.report([*labels[:n_features], *sines, *labels[n_features:]], mode)
-        errors = dict(report.errors)
+        errors = {c: round(e * self.error_scales.get(c, 1), 4) for c, e in report.errors.items()}
         for sine, position in enumerate(circles, n_features):
             parts = [errors.pop(part) for part in (position, sine) if part in errors]
             if parts:

@@ -17,7 +17,7 @@ from .counting import count
 from .fitted import FittedFill, fit_model
 from .inputs import CheckedInput
 from .laws import survey
-from .selection import GapTotals, Selector, totals_of
+from .selection import GapTotals, Selector, select_in_sample, totals_of
 from .spec import FillOptions, FillSpec
 from .stages import Batch, decide, decode, keep_rules, predict, write
 from .validation import validate
@@ -44,11 +44,7 @@ def fit_and_fill(
     in_leave = leave_masks(spec.options.leave, given.frame, list(given.data), new_rows=False)
     laws = survey(spec, given, in_leave)
     encoder, fills_all = laws.encoder, spec.options.fills_all(spec.sklearn_drives)
-    total = find_total_row(given.data, given.frame.index) if encoder.rules else None
-    selector = Selector(
-        encoder, laws.book, laws.deduced.values, in_leave, fills_all, total and total.position
-    )
-    selection = selector.select(given, given.data)
+    selection = select_in_sample(laws, given, in_leave, fills_all=fills_all)
     anything_to_fill = any(gaps.totals.n_wanted for gaps in selection.values())
     fitted = fit_model(
         spec, laws, given.frame.index, given.labels, in_sample=anything_to_fill, new_rows=new_rows

@@ -13,12 +13,13 @@ from ..audit.warning import UnexpectedGaps
 from ..columns.column import EncodedColumn
 from ..columns.encoder import TableEncoder
 from ..columns.reading import FrameData
-from ..columns.special_rows import find_blank_rows
+from ..columns.special_rows import find_blank_rows, find_total_row
 from ..columns.staying import Skip
 from ..reasons import Reason, SkipReason
 from ..rules.base import Subset
 from ..rules.rulebook import Rulebook
 from .inputs import CheckedInput
+from .laws import Laws
 
 
 @dataclass(frozen=True)
@@ -122,6 +123,17 @@ class Selector:
             for rule in self.book.naming(self.encoder.positions.get(label, -1)):
                 reason = Reason(SkipReason.NEW_KEY, (rule.columns[rule.key].label,))
                 yield reason, rule.has_new_key(Subset(self.values, rows))
+
+
+def select_in_sample(
+    laws: Laws, given: CheckedInput, in_leave: Mapping[Hashable, Array], *, fills_all: bool
+) -> Selection:
+    """Choose the gaps to fill in the very rows that `laws` were found in."""
+    total = find_total_row(given.data, given.frame.index) if laws.encoder.rules else None
+    selector = Selector(
+        laws.encoder, laws.book, laws.deduced.values, in_leave, fills_all, total and total.position
+    )
+    return selector.select(given, given.data)
 
 
 def totals_of(selection: Selection) -> dict[Hashable, GapTotals]:

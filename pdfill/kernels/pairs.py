@@ -12,10 +12,14 @@ from .work import in_chunks
 # A pair is dropped once it has more exceptions than this, in the rows seen so far.
 FREE_EXCEPTIONS = 3
 EXCEPTIONS_PER_ROW = 0.03
+EXCEPTIONS_PER_CHANCE = 0.1  # for each row that chance would make one; it matters in sparse columns
+PAIR_NS = 300  # roughly, for one that is soon dropped
 
 
 @helper
-def _count_agreement(cells: Array, rows: Array, n_rows: int, starts: Array) -> tuple[int, int]:
+def _count_agreement(
+    cells: Array, rows: Array, n_rows: int, starts: Array, rate: float
+) -> tuple[int, int]:
     """How often a cell equals the last one of its group, and how often it differs."""
     last, n_same, n_other = np.nan, 0, 0
     for i in range(n_rows):
@@ -25,15 +29,23 @@ def _count_agreement(cells: Array, rows: Array, n_rows: int, starts: Array) -> t
             n_same += value == last
             n_other += value != last and not np.isnan(last)
             last = value
-            if n_other > FREE_EXCEPTIONS + EXCEPTIONS_PER_ROW * n_same:
+            if n_other > FREE_EXCEPTIONS + rate * n_same:
                 return 0, n_other
     return n_same, n_other
 
 
 @kernel
-def _screen_keys(values: Array, orders: Array, rows: Array, starts: Array, counts: Array) -> None:
-    for key in range(len(values)):
-        cells, order, n_rows = values[key], orders[key], 0
+def _screen_keys(
+    values: Array,
+    rates: Array,
+    first: int,
+    orders: Array,
+    rows: Array,
+    starts: Array,
+    counts: Array,
+) -> None:
+    for key in range(first, first + len(orders)):
+        cells, order, n_rows = values[key], orders[key - first], 0
         for i in range(len(order)):  # list only the rows that share their key
             follows = i > 0 and cells[order[i]] == cells[order[i - 1]]
             if follows or (i + 1 < len(order) and cells[order[i]] == cells[order[i + 1]]):
@@ -41,35 +53,43 @@ def _screen_keys(values: Array, orders: Array, rows: Array, starts: Array, count
                 n_rows += 1
         for column in range(len(values)):
             if column != key:
-                found = _count_agreement(values[column], rows, n_rows, starts)
+                found = _count_agreement(values[column], rows, n_rows, starts, rates[column])
                 counts[0, key, column], counts[1, key, column] = found
 
 
-def screen_keys(values: Array) -> Array:
+def screen_keys(values: Array, chances: Array) -> Array:
     """`[agreeing or differing, key, column]`: counts of the rows that repeat a key.
 
-    None agree in a pair that was dropped.
+    None agree in a pair that was dropped. `chances` are those that two cells of a column differ.
     """
     n_columns, n_rows = values.shape
     counts = np.zeros((2, n_columns, n_columns), np.int32)
-    # Without NaN, numpy sorts several times as fast.
-    orders = np.where(np.isnan(values), np.inf, values).argsort(axis=1)
-    _screen_keys(values, orders, np.empty(n_rows, np.intp), np.empty(n_rows, np.bool_), counts)
+    rates = np.minimum(EXCEPTIONS_PER_ROW, EXCEPTIONS_PER_CHANCE * chances)
+
+    def task(start: int, stop: int) -> None:
+        keys = values[start:stop]  # without NaN, numpy sorts them several times as fast
+        orders = np.where(np.isnan(keys), np.inf, keys).argsort(axis=1)
+        rows, starts = np.empty(n_rows, np.intp), np.empty(n_rows, np.bool_)
+        _screen_keys(values, rates, start, orders, rows, starts, counts)
+
+    in_chunks("finding rules", task, n_columns, 20 * n_rows + PAIR_NS * n_columns)
     return counts
 
 
 @kernel
-def _screen_orders(numbers: Array, comparable: Array, n_shifts: int, counts: Array) -> None:
+def _screen_orders(
+    numbers: Array, comparable: Array, n_shifts: int, start: int, stop: int, counts: Array
+) -> None:
     n_rows = numbers.shape[1]
-    for first in range(len(numbers)):
+    for first in range(start, stop):
         for second in range(len(numbers)):
             if not comparable[first, second]:
                 continue
             lesser, greater, n_kept, n_broken = numbers[first], numbers[second], 0, 0
             for row in range(n_rows):
-                n_kept += lesser[row] <= greater[row]
+                n_kept += lesser[row] < greater[row]
                 n_broken += lesser[row] > greater[row]
-                if n_broken > FREE_EXCEPTIONS + EXCEPTIONS_PER_ROW * n_kept:
+                if n_broken > FREE_EXCEPTIONS + EXCEPTIONS_PER_CHANCE * n_kept:
                     n_kept = 0
                     break
             n_by_chance = 0
@@ -85,7 +105,11 @@ def screen_orders(numbers: Array, comparable: Array, n_shifts: int) -> Array:
     The second count is over `n_shifts` other pairings of the rows; it is 0 for a dropped pair.
     """
     counts = np.zeros((2, len(numbers), len(numbers)), np.int32)
-    _screen_orders(numbers, comparable, n_shifts, counts)
+
+    def task(start: int, stop: int) -> None:
+        _screen_orders(numbers, comparable, n_shifts, start, stop, counts)
+
+    in_chunks("finding rules", task, len(numbers), PAIR_NS * len(numbers))
     return counts
 
 

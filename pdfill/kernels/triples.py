@@ -12,6 +12,7 @@ from .stepwise import EXACT, MAX_UNEXPLAINED, ROUNDING_MARGIN
 
 # A law must hold in half of a few sets of rows, since some may hold an exception.
 GLANCE_ROWS, MAX_GLANCES = 24, 8
+MIN_ROWS = 7  # of a set, that have all three
 MAX_TRIPLES = 500
 MIN_PAIR_RESIDUAL = 10  # over that of the three; with less, two of them make the law
 
@@ -42,7 +43,7 @@ def _is_law(
         return False
     first = 0 if most == free_a else 1 if most == free_b else 2
     triple[0], triple[first] = triple[first], triple[0]
-    return min(aa, bb, cc) > EXACT
+    return n >= MIN_ROWS and min(aa, bb, cc) > EXACT
 
 
 @kernel

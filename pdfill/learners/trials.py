@@ -55,8 +55,9 @@ def run_trials(whole: Ensemble, columns: Sequence[int]) -> dict[int, HoldoutPred
     random = np.random.default_rng([seed, 1])
     masks = draw_masks(values, np.array(columns), HIDDEN_SHARE, "folds", random)
     for hidden in islice(masks, _count_trials(values[list(columns)])):
-        hidden = hidden[table.origins]  # a sine would give its cosine away
-        rows = rows_by_column(hidden)
+        # A sine would give its cosine away, and dummies one another.
+        hidden = hidden[table.origins] & ~np.isnan(values)
+        rows = {c: its_rows for c, its_rows in rows_by_column(hidden).items() if c in holdout}
         if not rows:
             break
         shown = table.part(np.where(hidden, np.nan, values))

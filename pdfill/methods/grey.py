@@ -28,7 +28,8 @@ BATCH_GROWTH = 1.25  # each batch of approximate search multiplies the candidate
 class GreyImputer(Imputer):
     """Copy each row's gaps from the complete row of its class with the highest grey grade.
 
-    With one donor, every fill is a value that was really observed, and the spread is kept.
+    With one donor, the spread is kept, and every fill is a value that was really observed unless
+    a rule demands another.
 
     Parameters
     ----------

@@ -49,15 +49,13 @@ class Key(Rule):
     @classmethod
     def discover(cls, evidence: "Evidence") -> Iterator[Self]:
         sample = evidence.sample
-        n_agreeing, n_differing = screen_keys(sample)
-        is_candidate = n_agreeing >= MIN_REPEATS
-        # Numbers held as text are left alone, but ids such as "207a" look like them.
-        is_candidate &= [c.ignored_as is not SkipReason.NUMBERS_AS_TEXT for c in evidence.columns]
-        if not is_candidate.any():
-            return
         n_compared = np.count_nonzero(~np.isnan(sample[:, 1:] + sample[:, :-1]), axis=1)
         n_equal = np.count_nonzero(sample[:, 1:] == sample[:, :-1], axis=1)
-        by_chance = n_agreeing * (1 - n_equal / np.maximum(n_compared, 1))
+        chances = 1 - n_equal / np.maximum(n_compared, 1)
+        n_agreeing, n_differing = screen_keys(sample, chances)
+        is_candidate, by_chance = n_agreeing >= MIN_REPEATS, n_agreeing * chances
+        # Numbers held as text are left alone, but ids such as "207a" look like them.
+        is_candidate &= [c.ignored_as is not SkipReason.NUMBERS_AS_TEXT for c in evidence.columns]
         is_candidate &= by_chance >= MIN_SCREENED_EXCEPTIONS
         is_candidate &= n_differing <= 2 * MAX_SHARE_OF_CHANCE * by_chance
         for key in np.flatnonzero(is_candidate.any(axis=1)).tolist():

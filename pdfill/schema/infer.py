@@ -1,5 +1,6 @@
 """A schema inferred from a frame."""
 
+from collections.abc import Collection, Hashable, Mapping
 from typing import Any
 
 import numpy as np
@@ -7,30 +8,33 @@ import pandas as pd
 import pandera.pandas as pa
 
 from ..columns.column import CIRCULAR, Column
+from ..columns.encoder import TableEncoder
 from ..columns.reading import NUMBERS, ColumnData, read_frame
-from ..columns.roles import labels_of, make_roles
-from ..columns.survey import learn_encoder
 from .validation import accepts
 
 
-def infer_schema(frame: pd.DataFrame) -> pa.DataFrameSchema:
-    """Each column's dtype, with its observed range or levels. Only gaps that stay are allowed."""
-    roles, frame_data = make_roles(labels_of(frame)), read_frame(frame)
-    encoder = learn_encoder(frame_data, frame.index, roles)[0]
+def infer_schema(
+    frame: pd.DataFrame,
+    encoder: TableEncoder,
+    deduced: Mapping[Hashable, Any],
+    keeping_gaps: Collection[Hashable],
+) -> pa.DataFrameSchema:
+    """Each column's dtype, with the range or levels of its observed and deduced values."""
     columns = {}
-    for label, column in encoder.columns.items():
-        data = frame_data[label]
+    for label, data in read_frame(frame).items():
         dtype = data.dtype if accepts(data.dtype, frame[label]) else None
-        nullable = label in encoder.skips and bool(data.missing.any())
-        columns[label] = pa.Column(dtype, _checks(column, data), nullable=nullable)
+        checks = _checks(encoder.columns[label], data, deduced.get(label))
+        columns[label] = pa.Column(dtype, checks, nullable=label in keeping_gaps)
     return pa.DataFrameSchema(columns)
 
 
-def _checks(column: Column, data: ColumnData) -> list[pa.Check]:
+def _checks(column: Column, data: ColumnData, deduced: Any) -> list[pa.Check]:
     cannot_compare = isinstance(data.dtype, pd.SparseDtype) and data.family not in NUMBERS
     if column.ignored_as or cannot_compare:
         return []
     present = pd.Series(data.present, dtype=data.array.dtype)
+    if deduced is not None:
+        present = pd.concat([present, pd.Series(deduced, dtype=present.dtype)])
     # Arrow's isin tells 0.0 from -0.0, and pandera's set of values cannot hold both.
     arrow_floats = isinstance(data.dtype, pd.ArrowDtype) and data.family == "float"
     if column.kind in ("numeric", "integer", CIRCULAR) or (arrow_floats and (present == 0).any()):

@@ -1,5 +1,7 @@
 """Each kind of law, planted in random tables, is kept; and unrelated columns show none."""
 
+import os
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -74,7 +76,7 @@ def combination(random, n_rows):
 @pytest.mark.parametrize(
     "plant", [key, weighted_sum, dummies, product, logarithm, order, duration, combination]
 )
-@settings(max_examples=25, deadline=None, derandomize=True)
+@settings(max_examples=int(os.environ.get("PDFILL_EXAMPLES", 25)), deadline=None, derandomize=True)
 @given(
     seed=st.integers(0, 2**32 - 1),
     n_rows=st.integers(300, 700),

@@ -184,3 +184,15 @@ def test_a_new_kind_of_rule_needs_only_to_say_which_rows_break_it(method, monkey
     filled = getattr(hide(truth, ["a", "b"], 0.2).fill, method)()
     assert ((filled["a"] + filled["b"]) % 2 == 0).all()
     assert filled.fill.audit().rules.query("kind == 'parity'")["repaired"].item() > 0
+
+
+def test_auto_s_error_is_true_of_an_end_and_of_dummies():
+    truth = stays(2000)
+    group = np.random.default_rng(1).integers(3, size=2000)
+    dummies = pd.get_dummies(group).add_prefix("is ").astype(float)
+    gapped = hide(hide(truth.join(dummies), ["discharged"], 0.2), [*dummies], 0.2, 5, together=True)
+    filled = gapped.fill.auto()
+    errors, ends = filled.fill.audit().summary["error"], truth["discharged"]
+    true_error = (filled["discharged"] - ends)[gapped["discharged"].isna()].std() / ends.std()
+    assert errors["discharged"] == pytest.approx(true_error, rel=0.25)
+    assert (errors[[*dummies]] > 0.95).all()

@@ -109,3 +109,11 @@ def test_an_observed_row_that_fails_is_the_source_s_fault():
     gapped.loc[gapped["length"].first_valid_index(), "width"] = 11.5
     with pytest.raises(pa.errors.SchemaError, match="fits the box"):
         gapped.fill.knn(schema=pa.DataFrameSchema(checks=CHECKS[1]))
+
+
+def test_an_inferred_schema_allows_what_a_fill_deduces_and_leaves():
+    gapped = budgets().reindex(range(301))
+    gapped.loc[gapped["total"].idxmax(), "total"] = np.nan
+    with pytest.warns(pdfill.FillWarning, match="blank rows"):
+        filled = gapped.fill.knn()
+    assert gapped.fill.schema().validate(filled)["total"].max() > gapped["total"].max()
