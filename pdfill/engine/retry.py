@@ -60,7 +60,8 @@ class Retry:
                 position = fitted.encoder.positions[label]
                 self.decisions[position], self.fills[position] = decision, fills.to_numpy(float)
 
-    def run(self) -> None:
+    def run(self) -> bool:
+        """Whether every row now passes. Those that do not are left in `rows`."""
         rounds: list[tuple[Callable[[], Candidates], bool]] = [
             (self._nudged, False),
             (self._from_nearest_rows, True),
@@ -74,10 +75,22 @@ class Retry:
             candidates = propose()
             self._accept(self._repaired(candidates) if keeps_rules else candidates)
             if not len(self.rows):
-                return
+                return True
+        return False
+
+    def is_source_at_fault(self) -> bool:
+        """Whether the first such row fails a check that reads none of its fills."""
+        filled = [
+            self.columns[p].label for p, fills in self.fills.items() if not np.isnan(fills[0])
+        ]
+        return self.schema.fails_in_part(
+            self.batch.given.frame.iloc[self.rows[:1]].drop(columns=filled)
+        )
+
+    def error(self) -> FillError:
         failures = self._failures({p: fills[:, None] for p, fills in self.fills.items()})
         labels = [self.columns[p].label for p, f in self.fills.items() if not np.isnan(f).all()]
-        raise FillError(
+        return FillError(
             f"The fills of {listing(labels)} fail the schema's check "
             f"{failed_checks(failures, slice(None))} in rows "
             f"{listing(self.batch.given.frame.index[self.rows])}, and no other value that was "

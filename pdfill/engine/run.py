@@ -1,6 +1,5 @@
 """Runs the stages in order, on the fitted rows or on new ones."""
 
-from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 
@@ -83,7 +82,7 @@ def _fill(
     fitted: FittedFill, options: FillOptions, batch: Batch, notes: dict[Hashable, str]
 ) -> FillResult:
     decisions = decide(fitted, batch, predict(fitted, batch), options.fallback)
-    n_repaired: Counter[int] = keep_rules(fitted, batch, decisions)
+    n_repaired = keep_rules(fitted, batch, decisions)
     if batch.given.schema:
         frame, filled = validate(fitted, batch, decisions)
         counts = count(fitted, batch, decisions, n_repaired)

@@ -57,7 +57,12 @@ def validate(
             )
         rows, size = np.flatnonzero(failing), CHUNK_CELLS // frame.shape[1] + 1
         for start in range(0, len(rows), size):
-            Retry(fitted, batch, schema, decisions, rows[start : start + size]).run()
+            retry = Retry(fitted, batch, schema, decisions, rows[start : start + size])
+            if retry.run():
+                continue
+            if retry.is_source_at_fault():
+                break  # for pandera to say so below
+            raise retry.error()
         frame, filled = written()
         valid = schema.check_output(frame)
     valid.attrs = frame.attrs

@@ -74,7 +74,13 @@ class Rule(ABC):
 
     def tested(self, values: Values) -> Array:
         """A mask of the rows that could have broken the rule."""
-        return np.asarray(~np.isnan(sum(values[column] for column in self.columns)))
+        return np.asarray(~np.any([np.isnan(values[column]) for column in self.columns], axis=0))
+
+    def tally(self, fitted: Values) -> tuple[int, int]:
+        """The fitted rows that could have broken the rule, and those that do."""
+        return int(np.count_nonzero(self.tested(fitted))), int(
+            np.count_nonzero(self.broken(fitted))
+        )
 
     def exempts(self, known: Values) -> Array:
         """A mask of the rows whose fills need not keep the rule."""

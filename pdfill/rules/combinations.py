@@ -99,6 +99,9 @@ class Combination(Rule):
         first, second = (_states(column, values[p]) for p, column in self.columns.items())
         return np.asarray(self.forbidden[first, second])
 
+    def tally(self, fitted: Values) -> tuple[int, int]:
+        return int(self.counts.sum()), int(self.counts[self.forbidden].sum())
+
     def suggest(self, column: int, values: Values, guess: Array) -> Array:
         """The states that occur most with the other column's. For a quantity, its spike."""
         described = self.columns[column]

@@ -1,7 +1,7 @@
 """Rows that share one column's value share another's: a patient has one sex."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
@@ -44,7 +44,15 @@ class Key(Rule):
     keys: Array  # in ascending order
     values: Array  # of each key
     names_key: bool  # whether each key has a value of its own, as a code has its name
+    counted: tuple[int, int]  # its `tally`, which its discovery gave
     table: KeyTable | None = None  # one rule of each key has it
+    by_code: Array | None = field(init=False, default=None)  # `values`, faster for nominal keys
+
+    def __post_init__(self) -> None:
+        if self.columns[self.key].is_nominal:
+            by_code = np.full(int(self.keys[-1]) + 2, np.nan)  # the last is for all other codes
+            by_code[self.keys.astype(np.intp)] = self.values
+            object.__setattr__(self, "by_code", by_code)
 
     @classmethod
     def discover(cls, evidence: "Evidence") -> Iterator[Self]:
@@ -71,14 +79,17 @@ class Key(Rule):
         for value in candidates:
             cells = evidence.values[value]
             known = (groups >= 0) & ~np.isnan(cells)
-            lookup = commonest_by_group(groups[known], cells[known], len(keys))
-            if _holds(groups[known], cells[known], lookup, evidence.needed_surprise()):
+            rows, cells = groups[known], cells[known]
+            lookup = commonest_by_group(rows, cells, len(keys))
+            n_exceptions = int(np.count_nonzero(cells != lookup[rows]))
+            sizes = np.bincount(rows, minlength=len(keys))
+            if _holds(sizes, lookup, n_exceptions, evidence.needed_surprise()):
                 has_value = ~np.isnan(lookup)
                 values = lookup[has_value]
                 is_one_to_one = len(pd.unique(values)) >= MIN_DISTINCT_SHARE * len(values)
                 names_key = is_one_to_one and evidence.columns[value].is_nominal
-                columns = evidence.pick(key, value)
-                rules.append(cls(columns, key, value, keys[has_value], values, names_key))
+                columns, counted = evidence.pick(key, value), (len(cells), n_exceptions)
+                rules.append(cls(columns, key, value, keys[has_value], values, names_key, counted))
                 lookups.append(lookup)
         if rules:
             searched = scattered(len(keys), MAX_KEYS_SEARCHED)
@@ -95,11 +106,16 @@ class Key(Rule):
 
     def deduce(self, column: int, values: Values) -> Array:
         keys = values[self.key]
+        if self.by_code is not None:
+            return self.by_code.take(np.fmin(keys, len(self.by_code) - 1).astype(np.intp))
         place = np.minimum(self.keys.searchsorted(keys), len(self.keys) - 1)
         return np.where(self.keys[place] == keys, self.values[place], np.nan)
 
     def broken(self, values: Values) -> Array:
         return np.asarray(np.abs(self.deduce(self.value, values) - values[self.value]) > 0)
+
+    def tally(self, fitted: Values) -> tuple[int, int]:
+        return self.counted
 
     def has_new_key(self, values: Values) -> Array:
         """A mask of the rows whose key was never seen with a value."""
@@ -157,15 +173,13 @@ def commonest_by_group(groups: Array, cells: Array, n_groups: int) -> Array:
     return commonest
 
 
-def _holds(groups: Array, cells: Array, lookup: Array, needed_surprise: float) -> bool:
-    """Whether the cells follow their groups' values, in more repeats than chance could explain."""
-    sizes = np.bincount(groups, minlength=len(lookup))
-    n_exceptions = np.count_nonzero(cells != lookup[groups])
+def _holds(sizes: Array, lookup: Array, n_exceptions: int, needed_surprise: float) -> bool:
+    """Whether groups of these sizes keep to their values more than chance could explain."""
     if n_exceptions > allowed_exceptions(sizes[sizes > 1].sum()):
         return False
     codes = pd.factorize(lookup[sizes > 0])[0]
     sizes = sizes[sizes > 0]
-    shares = (np.bincount(codes, sizes) / len(cells))[codes]  # of the rows, with a group's value
+    shares = (np.bincount(codes, sizes) / sizes.sum())[codes]  # of the rows, with a group's value
     surprises = -(sizes - 1) * np.log(shares)
     return bool(
         n_exceptions <= MAX_SHARE_OF_CHANCE * np.sum((sizes - 1) * (1 - shares))

@@ -1,7 +1,7 @@
 """One column never exceeds another: a part and its whole, a low and a high."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -58,25 +58,23 @@ class Order(Rule):
         both = ~np.isnan(low + high)
         low, high = low[both], high[both]
         n_exceptions = np.count_nonzero(low > high)
-        n_by_chance = np.sort(high).searchsorted(low).sum() / max(1, len(low))
+        n_by_chance = np.sort(high).searchsorted(np.sort(low)).sum() / max(1, len(low))
         if (
             n_by_chance < max(MIN_SHARE_BY_CHANCE * len(low), evidence.needed_surprise())
             or n_exceptions > MAX_SHARE_OF_CHANCE * n_by_chance
         ):
             return None
-        columns = evidence.pick(lesser, greater)
-        rule = cls(columns, lesser, greater, 0.0)
-        gaps = rule.numbers(greater, evidence.values) - rule.numbers(lesser, evidence.values)
-        return cls(
-            columns, lesser, greater, float(np.min(gaps, where=gaps >= 0, initial=np.inf) / 2)
-        )
+        rule = cls(evidence.pick(lesser, greater), lesser, greater, 0.0)
+        if (rule.numbers(lesser, evidence.values) == rule.numbers(greater, evidence.values)).any():
+            return rule
+        return replace(rule, margin=float((high - low)[high > low].min() / 2))
 
     def text(self) -> str:
         return f"{self.name(self.lesser)} {'<' if self.margin else '<='} {self.name(self.greater)}"
 
     def broken(self, values: Values) -> Array:
-        gap = self.numbers(self.greater, values) - self.numbers(self.lesser, values)
-        return np.asarray(gap <= 0 if self.margin else gap < 0)
+        lesser, greater = self.numbers(self.lesser, values), self.numbers(self.greater, values)
+        return np.asarray(lesser >= greater if self.margin else lesser > greater)
 
     def bounds(self, column: int, values: Values, guess: Array) -> tuple[Array, Array]:
         codec, unbounded = self.columns[column].codec, np.array(np.nan)

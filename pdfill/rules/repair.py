@@ -57,11 +57,15 @@ class _Repair:
         self.book, self.known, self.guesses, self.result = book, known, guesses, result
         self.rows = {column: rows[column] for column in guesses}
         self.filled = {column: known[column] for column in book.by_column}
+        has_guess = np.zeros(known.shape[1], bool)
         for column in guesses:
             self.filled[column] = known[column].copy()
             self.filled[column][rows[column]] = result.values[column]
+            has_guess[rows[column]] = True
+        self.guessed_rows = np.flatnonzero(has_guess)
 
     def run(self, together: bool) -> None:
+        """Mend the broken rows. Rows of one new key may then differ, so that takes more rounds."""
         blamed: dict[int, list[Array]] = {}  # by rule, the rows in which it called for a change
         if together:
             self._pool_by_key(blamed)
@@ -75,16 +79,10 @@ class _Repair:
             elif book is not self.book:
                 break
             if together:
-                book = self.book.extended(Subset(self.filled, self._guessed_rows(self.guesses)))
+                book = self.book.extended(Subset(self.filled, self.guessed_rows))
                 if book is self.book:
                     break
         self._report(blamed)
-
-    def _guessed_rows(self, columns: Mapping[int, object]) -> Array:
-        is_guessed = np.zeros(self.known.shape[1], bool)
-        for column in columns.keys() & self.rows.keys():
-            is_guessed[self.rows[column]] = True
-        return np.flatnonzero(is_guessed)
 
     def _pool_by_key(self, blamed: dict[int, list[Array]]) -> None:
         """Give the rows of a key that never shows its value the vote of their guesses."""
@@ -106,7 +104,7 @@ class _Repair:
 
     def _broken_rows(self, book: Rulebook) -> dict[int, Array]:
         """By a rule's number, the rows in which a guess breaks it."""
-        broken, rows = {}, self._guessed_rows(self.guesses)
+        broken, rows = {}, self.guessed_rows
         filled, known = Subset(self.filled, rows), Subset(self.known, rows)
         for number, rule in book.rules.items():
             if rule.columns.keys().isdisjoint(self.guesses):

@@ -88,8 +88,7 @@ def discover(encoder: TableEncoder, values: Array) -> tuple[Rulebook, list[RuleF
     evidence, facts = Evidence(values, list(encoder.encoded.values()), regions), []
     for kind in RULES:
         for rule in list(islice(kind.discover(evidence), MAX_RULES_OF_A_KIND)):
-            support = int(np.count_nonzero(rule.tested(values)))
-            n_exceptions = int(np.count_nonzero(rule.broken(values)))
+            support, n_exceptions = rule.tally(values)
             if n_exceptions <= allowed_exceptions(support, rule.max_exception_share):
                 evidence.found.append(rule)
                 facts.append(_facts(rule, support, n_exceptions))

@@ -76,26 +76,38 @@ class Search:
             least[waiting[is_better]] = (faults + changes)[chosen][is_better]
             waiting = waiting[~(is_better & (faults[chosen] == 0))]
             if not len(waiting):
-                break
+                return best
+        # Where a rule cannot be kept, as by a negative remainder, come as near to it as may be.
+        if len(waiting := waiting[least[waiting] >= BROKEN_RULE]):
+            stuck = rows[waiting]
+            nearest = self.guesses[column].possible(self._allowed(column, stuck), stuck)
+            faults = self._costs(column, stuck, nearest[:, None])[0][:, 0]
+            is_as_good = faults // BROKEN_RULE <= least[waiting] // BROKEN_RULE
+            best[waiting[is_as_good]] = nearest[is_as_good]
         return best
 
     def _own_guess(self, column: int, rows: Array) -> Iterator[Array]:
         yield self.guesses[column].possible(self.starts[column][rows], rows)
 
+    def _allowed(self, column: int, rows: Array) -> Array:
+        """The guesses, moved within the rules' bounds."""
+        values, start = Subset(self.values, rows), self.starts[column][rows]
+        allowed = start
+        for number in reversed(self.book.by_column[column]):  # so equations have the last word
+            if bounds := self.book.rules[number].bounds(column, values, start):
+                allowed = np.fmin(np.fmax(allowed, bounds[0]), bounds[1])
+        return allowed
+
     def _nearby(self, column: int, rows: Array) -> Iterator[Array]:
         """What the rules suggest, and the values around the nearest one that they allow."""
-        guesses, start = self.guesses[column], self.starts[column][rows]
-        values, allowed = Subset(self.values, rows), start
-        for number in reversed(self.book.by_column[column]):  # so equations have the last word
-            rule = self.book.rules[number]
-            if bounds := rule.bounds(column, values, start):
-                allowed = np.fmin(np.fmax(allowed, bounds[0]), bounds[1])
+        guesses, values = self.guesses[column], Subset(self.values, rows)
         for number in self.book.by_column[column]:
-            suggested = self.book.rules[number].suggest(column, values, start)
+            suggested = self.book.rules[number].suggest(column, values, self.starts[column][rows])
             if suggested is not None:
                 yield suggested
         if guesses.column.is_unordered:
             return
+        allowed = self._allowed(column, rows)
         nearest, possible = guesses.possible(allowed, rows), guesses.column.possible
         yield from (nearest, possible.next_to(nearest, 1), possible.next_to(nearest, -1))
         recordable = guesses.recordable(allowed)

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Hashable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import pandas as pd
@@ -123,6 +124,14 @@ class SchemaAdapter:
                 name = f"{str(check.error or check.name)[:MAX_NAME_LENGTH]}{where}"
                 failures[name] = failures.get(name, False) | failing
         return failures
+
+    def fails_in_part(self, part: pd.DataFrame) -> bool:
+        """Whether some columns of a row are enough to fail a frame-wide check."""
+        for check in self.schema.checks:
+            with suppress(Exception):  # the user's check reads a column that is not there
+                if (failing := failing_rows(check, part)) is not None and failing.any():
+                    return True
+        return False
 
     def _give_output_dtypes(self, result: pd.DataFrame) -> None:
         for label, dtype in self._output_dtypes.items():

@@ -228,6 +228,12 @@ def test_a_few_exceptions_do_not_hide_a_law_and_are_kept(method):
     assert (law.support, law.exceptions) == (gapped["food"].count(), 3)
 
 
+def test_a_remainder_that_would_be_negative_is_the_least_possible_value():
+    truth = budgets()
+    new = truth[:1].assign(food=np.nan, total=truth["rent"][0] + truth["fuel"][0] - 5)
+    assert pdfill.KNNImputer().fit(truth).transform(new)["food"][0] == truth["food"].min()
+
+
 def test_rules_false_and_simple_find_none():
     gapped = hide(budgets(), ["food"], 0.2)
     for filled in (gapped.fill.knn(rules=False), in_sample(gapped, "simple")):

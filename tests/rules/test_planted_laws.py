@@ -14,6 +14,7 @@ from pdfill.methods import IMPUTERS
 METHODS = [method for method in IMPUTERS if method != "simple"]
 
 
+# No planted column has just a few values across zero: its sign would prevail over a law.
 def key(random, n_rows):
     n_keys = int(random.integers(5, n_rows // 5))
     keys = random.integers(n_keys, size=n_rows)
@@ -46,13 +47,16 @@ def product(random, n_rows):
 
 
 def logarithm(random, n_rows):
-    wage = random.lognormal(3, 0.8, n_rows).round(2)
+    wage = (2 + random.lognormal(3, 0.8, n_rows)).round(2)
     columns = {"wage": wage, "log": np.log(wage)}
     return columns, lambda d: np.allclose(np.log(d["wage"]), d["log"], rtol=0, atol=2e-3)
 
 
 def order(random, n_rows):
-    middle, decimals = random.normal(50, 20, n_rows), int(random.integers(0, 3))
+    middle, decimals = (
+        random.normal(random.choice([0, 200]), 20, n_rows),
+        int(random.integers(0, 3)),
+    )
     below, above = random.exponential(5, (2, n_rows))
     columns = {"low": middle - below, "middle": middle, "high": middle + above}
     columns = {name: values.round(decimals) for name, values in columns.items()}

@@ -104,9 +104,11 @@ def test_such_a_fill_is_withdrawn_from_a_nullable_column():
     assert filled.fill.audit().summary.loc["length", "left"] == too_wide.sum()
 
 
-def test_an_observed_row_that_fails_is_the_source_s_fault():
+@pytest.mark.parametrize("other_gaps", [[], ["weight"]])
+def test_an_observed_row_that_fails_is_the_source_s_fault(other_gaps):
     gapped = hide(orders(), ["length"], 0.2)
-    gapped.loc[gapped["length"].first_valid_index(), "width"] = 11.5
+    row = gapped["length"].first_valid_index()
+    gapped.loc[row, "width"], gapped.loc[row, other_gaps] = 11.5, np.nan
     with pytest.raises(pa.errors.SchemaError, match="fits the box"):
         gapped.fill.knn(schema=pa.DataFrameSchema(checks=CHECKS[1]))
 
