@@ -82,6 +82,9 @@ class Rule(ABC):
             np.count_nonzero(self.broken(fitted))
         )
 
+    def narrow_possible_values(self) -> None:  # noqa: B027
+        """Change its columns' possible values, once the rule is known to hold."""
+
     def exempts(self, known: Values) -> Array:
         """A mask of the rows whose fills need not keep the rule."""
         return self.broken(known)

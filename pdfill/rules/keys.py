@@ -117,6 +117,13 @@ class Key(Rule):
     def tally(self, fitted: Values) -> tuple[int, int]:
         return self.counted
 
+    def narrow_possible_values(self) -> None:
+        """A quantity that is a key, such as a town's population, takes no new value."""
+        column = self.columns[self.key]
+        if not (column.has_levels or column.continuous) and column.possible.listed is None:
+            usable = self.keys[~column.possible.is_outlier(self.keys)]
+            column.possible = replace(column.possible, listed=usable)
+
     def has_new_key(self, values: Values) -> Array:
         """A mask of the rows whose key was never seen with a value."""
         return np.asarray(np.isnan(self.deduce(self.value, values)) & ~np.isnan(values[self.key]))

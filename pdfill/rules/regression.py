@@ -29,6 +29,7 @@ EXACT = 1e-9  # residuals over the spread of the terms
 SLACK_MARGIN = 1.1
 # Evidence against chance: the rows that would break the law if one column were shuffled.
 MIN_ROWS, MIN_ROWS_PER_TERM = 5, 1.5
+MAX_FINE_STEP = 0.03  # in standard deviations; finer rounding says as much as none
 MIN_ROUNDED_ROWS, MIN_ROUNDED_ROWS_PER_TERM = 20, 5
 
 Law = TypeVar("Law", bound=Equation)
@@ -178,6 +179,11 @@ def _tightest(law: Law, values: Array) -> Law | None:
     return None
 
 
+def _is_finely_rounded(law: Equation) -> bool:
+    steps = (law.columns[t.column].step / t.spread for t in law.terms if t.rounded and not t.logged)
+    return not law.terms[-1].logged and max(steps, default=0) < MAX_FINE_STEP
+
+
 def confirmed(candidate: Law, evidence: Evidence) -> Law | None:
     """The equation, as tight as the whole table allows; None if it fails there, or is chance."""
     if (law := _tightest(candidate, evidence.values)) is None:
@@ -187,6 +193,6 @@ def confirmed(candidate: Law, evidence: Evidence) -> Law | None:
     tested = np.flatnonzero(law.tested(shuffled))
     shuffled[first][tested] = np.roll(shuffled[first][tested], 1)
     needed = MIN_ROUNDED_ROWS + MIN_ROUNDED_ROWS_PER_TERM * len(law.terms)
-    if not law.allows_rounding:
+    if not law.allows_rounding or _is_finely_rounded(law):
         needed = int(MIN_ROWS + MIN_ROWS_PER_TERM * len(law.terms))
     return law if np.count_nonzero(law.broken(shuffled)) >= needed else None

@@ -18,7 +18,7 @@ from .evidence import Evidence
 from .keys import Key
 
 MIN_ROWS = 8
-MAX_RULES_OF_A_KIND = 1000
+MAX_RULES_OF_A_KIND = 2500
 
 
 @dataclass(frozen=True)
@@ -92,6 +92,7 @@ def discover(encoder: TableEncoder, values: Array) -> tuple[Rulebook, list[RuleF
             if n_exceptions <= allowed_exceptions(support, rule.max_exception_share):
                 evidence.found.append(rule)
                 facts.append(_facts(rule, support, n_exceptions))
+                rule.narrow_possible_values()
     columns = {column for rule in evidence.found for column in rule.columns}
     spreads = {column: _spread(evidence.sample[column]) for column in columns}
     return Rulebook(dict(enumerate(evidence.found)), spreads), facts

@@ -239,3 +239,14 @@ def test_rules_false_and_simple_find_none():
     for filled in (gapped.fill.knn(rules=False), in_sample(gapped, "simple")):
         assert filled.fill.audit().rules.empty
         assert (filled["food"] != filled["food"].round(2)).any()
+
+
+@every_method_with_rules
+def test_a_quantity_that_is_a_key_takes_the_value_that_suits_its_row(method):
+    random, town = np.random.default_rng(0), np.arange(900) // 3
+    truth = pd.DataFrame(
+        {"state": town // 20, "year": 1990 + town % 20, "cases": random.random(900)}
+    )
+    truth["people"] = random.integers(10**6, 2 * 10**6, 300)[town] * 1.0
+    gapped = truth.assign(people=truth["people"].mask(truth.index % 6 == 0))
+    assert_frame_equal(fill(gapped, method), truth)
