@@ -29,7 +29,7 @@ def fill(method: str, task: Task, masked: pd.DataFrame) -> pd.DataFrame:
     if method in PEERS:
         return PEERS[method](masked.copy())
     imputer = imputer_class(method)
-    return imputer(**task.options(imputer.uses_classes)).fit_transform(masked)
+    return masked.fill.using(imputer(**task.options(imputer.uses_classes)))
 
 
 def measure(method: str, task: Task, masked: pd.DataFrame) -> dict[str, float]:

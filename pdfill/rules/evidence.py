@@ -25,6 +25,7 @@ class Evidence:
     values: Array  # [column, row]
     columns: Sequence[EncodedColumn]
     regions: dict[int, tuple[Region, ...]]  # by column, where its gaps stay
+    fillable: set[int]  # the features whose every gap is filled, unless `leave` says otherwise
     found: list[Rule] = field(default_factory=list)  # of the kinds before this one
 
     def __post_init__(self) -> None:

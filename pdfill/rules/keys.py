@@ -66,8 +66,20 @@ class Key(Rule):
         is_candidate &= [c.ignored_as is not SkipReason.NUMBERS_AS_TEXT for c in evidence.columns]
         is_candidate &= by_chance >= MIN_SCREENED_EXCEPTIONS
         is_candidate &= n_differing <= 2 * MAX_SHARE_OF_CHANCE * by_chance
-        for key in np.flatnonzero(is_candidate.any(axis=1)).tolist():
-            yield from cls._of_key(evidence, key, np.flatnonzero(is_candidate[key]).tolist())
+        keys = np.flatnonzero(is_candidate.any(axis=1)).tolist()
+        hubs: dict[int, set[int]] = {}  # the keys that get fills, and what each determines
+        for key in sorted(keys, key=lambda key: not evidence.columns[key].is_nominal):
+            candidates, rules = np.flatnonzero(is_candidate[key]).tolist(), []
+            # A town's area, population and latitude are each a key to all the others. One rule
+            # from each to a hub says as much.
+            hub = max(hubs.keys() & candidates, key=lambda k: (len(hubs[k]), -k), default=None)
+            if hub is not None and not evidence.columns[key].is_nominal:
+                rules = cls._of_key(evidence, key, [c for c in candidates if c not in hubs[hub]])
+            if not any(rule.value == hub for rule in rules):
+                rules = cls._of_key(evidence, key, candidates)
+                if key in evidence.fillable:
+                    hubs[key] = {rule.value for rule in rules}
+            yield from rules
 
     @classmethod
     def _of_key(cls, evidence: "Evidence", key: int, candidates: list[int]) -> list[Self]:

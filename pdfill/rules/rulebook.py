@@ -85,7 +85,9 @@ def discover(encoder: TableEncoder, values: Array) -> tuple[Rulebook, list[RuleF
         for label, skip in encoder.skips.items()
         if skip.regions
     }
-    evidence, facts = Evidence(values, list(encoder.encoded.values()), regions), []
+    features = enumerate(encoder.used[: encoder.n_features])
+    fillable = {position for position, column in features if column.label not in encoder.skips}
+    evidence, facts = Evidence(values, list(encoder.encoded.values()), regions, fillable), []
     for kind in RULES:
         for rule in list(islice(kind.discover(evidence), MAX_RULES_OF_A_KIND)):
             support, n_exceptions = rule.tally(values)

@@ -250,3 +250,19 @@ def test_a_quantity_that_is_a_key_takes_the_value_that_suits_its_row(method):
     truth["people"] = random.integers(10**6, 2 * 10**6, 300)[town] * 1.0
     gapped = truth.assign(people=truth["people"].mask(truth.index % 6 == 0))
     assert_frame_equal(fill(gapped, method), truth)
+
+
+@every_method_with_rules
+@pytest.mark.parametrize("with_id", [True, False])
+def test_the_facts_of_a_joined_table_stay_one_row_of_it(method, with_id):
+    random = np.random.default_rng(0)
+    towns = pd.DataFrame(random.normal(size=(60, 4))).add_prefix("fact ")
+    facts, town = towns.columns.tolist(), random.integers(60, size=900)
+    truth = towns.iloc[town].reset_index(drop=True).assign(own=random.random(900))
+    truth = truth.assign(town_id=town) if with_id else truth
+    gapped = hide(hide(truth, facts, 0.1, together=True), [*truth.columns.drop("own")], 0.2, seed=1)
+    filled = fill(gapped, method)
+    assert len(filled.drop(columns="own").drop_duplicates()) == 60
+    has_a_fact = gapped.drop(columns="own").notna().any(axis=1)
+    assert_frame_equal(filled[has_a_fact], truth[has_a_fact], check_dtype=False)
+    assert len(filled.fill.audit().rules) == 2 * (truth.shape[1] - 2)
