@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Array
-from .codecs import MAX_EXACT_INTEGER, Codec, DecimalCodec, FloatCodec, TimeCodec
+from .codecs import Codec, DecimalCodec, FloatCodec, TimeCodec
 
 MAX_DECIMALS = 8
 MAX_VALUES_TRIED = 128
@@ -48,7 +48,8 @@ def find_precision(codec: Codec, distinct: Array, n_cells: int) -> Precision:
     """The precision that the `distinct` encoded values show."""
     tried = distinct[:: len(distinct) // MAX_VALUES_TRIED + 1]
     is_enough = n_cells >= MIN_CELLS_FOR_PRECISION
-    if isinstance(codec, TimeCodec) and is_enough and distinct[-1] < MAX_EXACT_INTEGER:
+    if isinstance(codec, TimeCodec) and is_enough and distinct[-1] < np.iinfo(np.int64).max:
+        # Whole seconds end in so many zero bits that a float holds them even as nanoseconds.
         return Precision(float(np.gcd.reduce(distinct.astype(np.int64))) or 1.0)
     if codec.whole and codec.measures:
         return Precision(1.0)

@@ -66,7 +66,8 @@ def order(random, n_rows):
 def duration(random, n_rows):
     start = pd.Timestamp("2021-03-01") + pd.to_timedelta(random.integers(10**6, size=n_rows), "min")
     lasts = pd.to_timedelta(random.integers(5, 600, n_rows), "min")
-    columns = {"start": start, "end": start + lasts}
+    unit = random.choice(["s", "ns"])
+    columns = {"start": start.as_unit(unit), "end": (start + lasts).as_unit(unit)}
     return columns, lambda d: (d["end"] - d["start"]).between(lasts.min(), lasts.max()).all()
 
 

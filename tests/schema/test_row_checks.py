@@ -39,7 +39,7 @@ def test_checks_that_no_rule_knows_are_met(way, method):
     filled = way(gapped, method, schema=schema)
     schema.validate(filled)
     assert filled.notna().all(axis=None)
-    assert filled.where(gapped.notna()).astype(gapped.dtypes).equals(gapped)
+    assert (filled == truth)[gapped.notna()].all(axis=None)
 
 
 def test_a_fill_that_passes_is_kept_and_one_that_fails_moves_little():
