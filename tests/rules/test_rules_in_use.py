@@ -1,7 +1,9 @@
 """Rules beside the other promises: the audit, leaks, batches, saved imputers and large tables."""
 
+import gzip
 import pickle
 from dataclasses import dataclass
+from pathlib import Path
 
 import dask
 import dask.dataframe as dd
@@ -135,6 +137,16 @@ def test_a_later_pdfill_learns_the_same_rules_from_a_saved_imputer(method, monke
     expected, found = (quietly(one.transform, new) for one in (imputer, pickle.loads(saved)))
     assert_frame_equal(found, expected, check_exact=True)
     assert found.fill.audit().to_json() == expected.fill.audit().to_json()
+
+
+def test_an_imputer_that_was_saved_in_format_2_opens_whole():
+    """The file holds ``KNNImputer().fit(clinic())``, and is never remade."""
+    saved = Path(__file__).parents[1] / "fixtures" / "imputer-format-2.pkl.gz"
+    loaded = pickle.loads(gzip.decompress(saved.read_bytes()))
+    fresh = quietly(pdfill.KNNImputer().fit, clinic())
+    found, expected = (quietly(one.transform, clinic(seed=1)) for one in (loaded, fresh))
+    assert_frame_equal(found, expected, check_dtype=False)
+    assert_frame_equal(found.fill.audit().rules, expected.fill.audit().rules)
 
 
 def test_a_saved_imputer_holds_no_text_that_no_rule_needs():
