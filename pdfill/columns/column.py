@@ -64,7 +64,7 @@ class EncodedColumn(Column):
 
     @property
     def is_unordered(self) -> bool:
-        """Whether no value lies between two others, as a share does between False and True."""
+        """Whether it is nominal and not boolean. A boolean can be averaged as 0 and 1."""
         return self.is_nominal and not self.measures
 
     @property
@@ -76,12 +76,17 @@ class EncodedColumn(Column):
     def without_values(self) -> Column:
         return Column(**{shared.name: getattr(self, shared.name) for shared in fields(Column)})
 
-    def rounded(self, encoded: Array) -> Array:
-        """Values as they would be recorded, inside the observed range or not."""
+    def recordable(self, encoded: Array) -> Array:
+        """Round values as the column is recorded, and keep them to its dtype and its sign.
+
+        They may lie outside the observed range.
+        """
         possible, codec = self.possible, self.codec
         if self.kind == "ordinal" and codec.measures:  # the codes between two ranks are numbers too
-            return codec.from_numbers(self._rounded_numbers(codec.to_numbers(encoded)))
-        return possible.rounding.round(encoded)
+            rounded = codec.from_numbers(self._rounded_numbers(codec.to_numbers(encoded)))
+        else:
+            rounded = possible.rounding.round(encoded)
+        return possible.within_limits(rounded)
 
     def _rounded_numbers(self, numbers: Array) -> Array:
         quantity = getattr(self.codec, "quantity", self.codec)

@@ -277,7 +277,7 @@ def surely_usable(label: Hashable, data: ColumnData) -> bool:
 def _is_ignored_counter(
     label: Hashable, codec: Codec, encoded: Array, options: ColumnOptions
 ) -> bool:
-    """Whether the numbers give their rows' positions, from 0 or from 1, and are not `day`."""
+    """Whether the numbers count the rows from 0 or 1. With rules, the name must say so too."""
     first = encoded[:GLANCE_CELLS] - options.positions[:GLANCE_CELLS]
     if np.fmax.reduce(first) > np.fmin.reduce(first):
         return False

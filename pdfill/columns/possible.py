@@ -63,7 +63,7 @@ class PossibleValues:
         return _nearest_of(self.repeated, values) if len(self.repeated) else values * np.nan
 
     def plainly_nearest(self, values: Array) -> Array:
-        """The same, going only by the observed range and by what a schema lists."""
+        """Clip to the observed range, and snap to an observed value only if a schema lists them."""
         return self.nearest(values) if self.must_be_listed else values.clip(self.low, self.high)
 
     def within_limits(self, values: Array) -> Array:
@@ -102,7 +102,7 @@ def ascending_sample(encoded: Array) -> Array:
 
 
 def levels_of(codec: Codec, recorded: Precision | None = None) -> PossibleValues:
-    """Those of a column with levels. `recorded` is the precision of levels that are numbers."""
+    """The possible values of a column with levels. Numeric levels have a `recorded` precision."""
     last = codec.n_levels - 1.0
     return PossibleValues(
         0.0,
@@ -116,7 +116,7 @@ def levels_of(codec: Codec, recorded: Precision | None = None) -> PossibleValues
 
 
 def range_of(codec: Codec, encoded: Array, *, listed: bool) -> PossibleValues:
-    """Those of a quantity, going by its range alone. With `listed`, only its observed values."""
+    """A quantity's possible values by its range alone. With `listed`, only the observed ones."""
     low, high = float(np.fmin.reduce(encoded)), float(np.fmax.reduce(encoded))
     values = np.unique(encoded[~np.isnan(encoded)]) if listed else None
     return PossibleValues(
@@ -139,7 +139,7 @@ def learn_possible_values(
     continuous: bool,
     all_count: bool = False,
 ) -> PossibleValues:
-    """Those of a quantity. A `continuous` one is kept only to its range, without far outliers.
+    """Learn a quantity's possible values. A `continuous` one keeps only to its usable range.
 
     With `all_count`, no value is an outlier.
     """

@@ -1,6 +1,7 @@
-"""Settles at the fit what the keys get that never show a value, as an unmatched aircraft.
+"""Guesses one value, during the fit, for each key whose value is missing in all its rows.
 
-New rows are filled one by one, so they could not agree on it later.
+An aircraft that a join did not match is an example. `transform` fills each row on its own, so
+without this the aircraft's rows could get different models.
 """
 
 import numpy as np

@@ -178,9 +178,7 @@ class Retry:
                 numbers = self.columns[other].codec.to_numbers(
                     self.batch.observed[other, self.rows]
                 )
-                yield column.possible.within_limits(
-                    column.rounded(column.codec.from_numbers(numbers))
-                )
+                yield column.recordable(column.codec.from_numbers(numbers))
 
     def _withdrawn(self) -> Candidates:
         """Without one of the fills in nullable columns, or without them all."""

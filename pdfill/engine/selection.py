@@ -34,7 +34,10 @@ class GapTotals:
     def of(
         cls, n_missing: int, n_in_leave: int, n_blank: int, skip: Skip | None, *, is_deducible: bool
     ) -> "GapTotals":
-        """From the counts alone. Rules may yet fill some gaps of a column that `is_deducible`."""
+        """Split a column's gaps into those to fill and those that stay, without seeing the rows.
+
+        If the column `is_deducible`, rules may still fill some that are counted as staying.
+        """
         n_open = n_missing - n_in_leave
         skipped = {Reason(SkipReason.LEAVE): n_in_leave} if n_in_leave else {}
         if n_blank and (skip is None or skip.regions):
@@ -84,10 +87,10 @@ class Selector:
         Raises FillError if the gaps that stay, or the fills, could not pass the schema.
         """
         blank = find_blank_rows(read, len(given.frame))
-        selection = {}
+        blank_rows, selection = blank if blank.any() else None, {}
         for label, data in given.data.items():
             if len(rows := data.missing.nonzero()[0]):
-                selection[label] = self._select_in(label, rows, blank if blank.any() else None)
+                selection[label] = self._select_in(label, rows, blank_rows)
         refuse_unmeetable_schema(given, totals_of(selection))
         return selection
 

@@ -1,4 +1,4 @@
-"""Keeps far values from a method, which one of them would lead astray. The rules see them all."""
+"""Clips or blanks far outliers before a method sees the rows. The rules see the true values."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -38,7 +38,7 @@ def tame_fitted_rows(encoder: TableEncoder, deduced: Deduced, *, as_predictors: 
 
 @dataclass(frozen=True)
 class Taming:
-    """For new rows. Each array has a row per column: its lower end, and its upper."""
+    """Replaces the far values of new rows. Both arrays are `[column, lower or upper]`."""
 
     fences: Array
     replacements: Array  # of the values beyond them

@@ -67,7 +67,10 @@ def with_all_keys(laws: Laws, frame: dd.DataFrame, checked_meta: pd.DataFrame, s
 
 
 def _may_lack_keys(rule: Key, laws: Laws) -> bool:
-    """Whether the value has gaps, and some key shows it just once, as unseen ones then would."""
+    """Whether the sample may have missed keys that a gap needs.
+
+    A key that occurs only once in the sample suggests that others do not occur at all.
+    """
     keys, values = laws.observed[rule.key], laws.observed[rule.value]
     return bool(
         np.isnan(values).any() and (pd.Series(keys[~np.isnan(values)]).value_counts() == 1).any()

@@ -17,7 +17,10 @@ MAX_EXCEPTION_SHARE = 0.005
 
 
 def allowed_exceptions(n_rows: float, share: float = MAX_EXCEPTION_SHARE) -> float:
-    """A share of the rows, and one standard deviation, so that a few gaps do not tip a rule."""
+    """How many rows may break a rule: a share of them, plus one standard deviation.
+
+    The margin keeps a rule with just that share from being lost when some cells are missing.
+    """
     expected = share * n_rows
     return expected + expected**0.5 if expected >= 1 else 0
 
@@ -65,7 +68,7 @@ class Rule(ABC):
         """The rule in plain words. They reach files, so they quote no cell."""
 
     def badly_broken(self, values: Values) -> Array:
-        """The same, without the rows that are so near that a far value would be worse."""
+        """A mask of the rows that break the rule by more than rounding could explain."""
         return self.broken(values)
 
     def example(self) -> str:
@@ -77,10 +80,8 @@ class Rule(ABC):
         return np.asarray(~np.any([np.isnan(values[column]) for column in self.columns], axis=0))
 
     def tally(self, fitted: Values) -> tuple[int, int]:
-        """The fitted rows that could have broken the rule, and those that do."""
-        return int(np.count_nonzero(self.tested(fitted))), int(
-            np.count_nonzero(self.broken(fitted))
-        )
+        """Count the fitted rows that could have broken the rule, and those that do."""
+        return int(self.tested(fitted).sum()), int(self.broken(fitted).sum())
 
     def narrow_possible_values(self) -> None:  # noqa: B027
         """Change its columns' possible values, once the rule is known to hold."""

@@ -28,7 +28,11 @@ N_SUGGESTED = 12
 
 @dataclass(frozen=True, eq=False)
 class Combination(Rule):
-    """A column's states are its levels or its few values; or else its spike, and all the rest."""
+    """Pairs of values of two columns that never occur in one row.
+
+    Each column is reduced to a few states: its levels, or its values if it has few. A quantity
+    with a spike has two states, at the spike and away from it.
+    """
 
     kind = "combination"
     counts: Array  # [first column's state, second's]; the last state is a gap

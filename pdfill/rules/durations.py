@@ -89,7 +89,10 @@ class Duration(Rule):
 
 
 def _relative_spread(evidence: Evidence, start: int, end: int) -> float:
-    """That of the time between two columns, over the later one's; infinite if it is too wide."""
+    """The standard deviation of `end - start`, divided by that of `end`.
+
+    It is infinite if `end` does not follow `start` closely enough for a rule.
+    """
     days = evidence.numbers[end] - evidence.numbers[start]
     ends, days = evidence.numbers[end][~np.isnan(days)], days[~np.isnan(days)]
     is_comparable = evidence.columns[start].measures == evidence.columns[end].measures

@@ -71,7 +71,7 @@ class Equation(Rule):
         return (low, high) if term.coefficient > 0 else (high, low)
 
     def _remainder(self, terms: list[Term], values: Values) -> tuple[Array, Array, Array]:
-        """The least, the likeliest and the greatest that the constant exceeds some terms by."""
+        """The constant minus some terms: its least, likeliest and greatest value, by row."""
         least = likeliest = greatest = np.array(self.constant)
         with np.errstate(invalid="ignore"):  # 0 / 0 is any number at all
             for term in terms:
@@ -97,7 +97,10 @@ class Equation(Rule):
         return np.asarray(broken)
 
     def badly_broken(self, values: Values) -> Array:
-        """Few rounded values may give a ratio exactly, and those can be far from the guesses."""
+        """For a product, allow every column its rounding error, and not only the computed one.
+
+        Few rounded values give a ratio exactly, and those can be far from the guesses.
+        """
         if not self.terms[-1].logged:
             return self.broken(values)
         terms = tuple(term._replace(rounded=True) for term in self.terms)
@@ -117,7 +120,10 @@ class Equation(Rule):
         return tuple(self.columns)
 
     def _solve(self, term: Term, values: Values, sign: Array) -> tuple[Array, Array]:
-        """A term's column, and how far off it may be. `sign` is for one that a square hides."""
+        """Solve for one term's column, and give the solution with its rounding error.
+
+        `sign` is the sign to give it where the equation does not tell, as under a square.
+        """
         others = [other for other in self.terms if other is not term]
         least, likeliest, greatest = (r / term.coefficient for r in self._remainder(others, values))
         with np.errstate(invalid="ignore", over="ignore"):
@@ -141,7 +147,7 @@ class Equation(Rule):
         is_precise = error <= np.maximum(MAX_DEDUCED_ERROR * spread, described.step / 2)
         numbers = np.where(is_precise, numbers, np.nan)
         encoded = described.codec.from_numbers(numbers)
-        recordable = described.possible.within_limits(described.rounded(encoded))
+        recordable = described.recordable(encoded)
         if not self.is_approximate:
             return recordable
         # Where rounding leaves room, 0 is likelier than 0.01, and a known value than a new one.

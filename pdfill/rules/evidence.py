@@ -49,5 +49,5 @@ class Evidence:
         return [column for column in self.numbers if self.columns[column].measures == NUMBER]
 
     def needed_surprise(self) -> float:
-        """How unlikely a law between two columns must be by chance, as minus its logarithm."""
+        """The least `-log(p)` that a rule needs, where p is the probability of it by chance."""
         return log(len(self.columns) ** 2 / MAX_CHANCE)

@@ -49,11 +49,8 @@ class Guesses:
         if unbounded.any():
             possible = self.column.possible
             beyond = unbounded & ((values < possible.low) | (values > possible.high))
-            nearest[beyond] = self.recordable(values[beyond])
+            nearest[beyond] = self.column.recordable(values[beyond])
         return nearest
-
-    def recordable(self, values: Array) -> Array:
-        return self.column.possible.within_limits(self.column.rounded(values))
 
     def change(self, values: Array, rows: Array, spread: float) -> Array:
         """The cost of `values` in place of the guesses: about 1 for an error of the usual size."""

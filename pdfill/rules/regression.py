@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from ..arrays import Array
-from ..kernels.stepwise import MAX_UNEXPLAINED, MIN_SPARE_ROWS
+from ..kernels.stepwise import MAX_TRIMMED_SHARE, MAX_UNEXPLAINED, MIN_SPARE_ROWS, OUTLYING
 from ..kernels.work import one_blas_thread
 from .base import Subset, allowed_exceptions
 from .equation import FLOAT_ERROR, Equation, Term
@@ -18,8 +18,6 @@ from .evidence import Evidence
 MIN_STEPS_FOR_LOG = 10  # rounding swamps the logarithm of a smaller fraction
 
 MIN_T_SQUARED = 30  # of a term that matters
-OUTLYING = 4  # a residual of so many standard deviations may be an exception
-MAX_TRIMMED_SHARE = 0.02
 SIMPLE_WITHIN = (0.02, 1e-3, 1e-5)  # how far coefficients may move to simple numbers, in turn
 MAX_DENOMINATOR = 12
 STANDARD_ERRORS = 4  # how far a constant may move to a simple number
@@ -113,7 +111,7 @@ def _regress(cells: Array) -> tuple[Array, Array, Array]:
         slopes = inverse @ (unit[0] @ orthogonal)
         squares = (unit[0] - slopes @ unit[1:]) ** 2
         variance = max(squares.sum(), EXACT**2) / (cells.shape[1] - len(cells))
-        is_exception = squares > OUTLYING**2 * variance
+        is_exception = squares > OUTLYING * variance
         n_allowed -= np.count_nonzero(is_exception)
         if not is_exception.any() or n_allowed < 0:
             break

@@ -57,7 +57,7 @@ class Rulebook:
         return {number: rule for number, rule in self.rules.items() if isinstance(rule, Key)}
 
     def naming(self, column: int) -> list[Key]:
-        """The rules by which each key has a value of its own in this column."""
+        """The key rules that pair each key with a unique value of this column, such as a name."""
         rules = (self.rules[number] for number in self.by_column.get(column, []))
         return [r for r in rules if isinstance(r, Key) and r.value == column and r.names_key]
 

@@ -110,9 +110,9 @@ class Search:
         allowed = self._allowed(column, rows)
         nearest, possible = guesses.possible(allowed, rows), guesses.column.possible
         yield from (nearest, possible.next_to(nearest, 1), possible.next_to(nearest, -1))
-        recordable = guesses.recordable(allowed)
+        recordable = guesses.column.recordable(allowed)
         step = possible.rounding.step or possible.recorded.error * np.abs(recordable)
-        yield from (guesses.recordable(recordable + shift * step) for shift in (0, 1, -1))
+        yield from (guesses.column.recordable(recordable + shift * step) for shift in (0, 1, -1))
 
     def _anywhere(self, column: int, rows: Array) -> Iterator[Array]:
         described = self.guesses[column].column
