@@ -6,6 +6,7 @@ import pandas as pd
 
 from .arguments import check_frame, imputer_from, named_arguments, without_self
 from .choices import (
+    AddIndicator,
     Algorithm,
     Fallback,
     Importance,
@@ -63,6 +64,7 @@ class FillAccessor:
         leave: Leave = None,
         kinds: Kinds = None,
         schema: Schema = None,
+        add_indicator: AddIndicator = False,
         rules: bool = True,
         fallback: Fallback = "simple",
         search: Search = "auto",
@@ -80,6 +82,8 @@ class FillAccessor:
             The column that guides the fill, the columns to fill, and those to pass over.
         leave, kinds, schema : optional
             Gaps to keep, kinds to use over the inferred ones, and a pandera schema to meet.
+        add_indicator : bool or labels, default False
+            Append a boolean ``<label>_missing`` for each column with gaps, or for those listed.
         rules : bool, default True
             Whether to find the laws and possible values of the observed rows, and keep to them.
         fallback, search, random_state, n_jobs, progress
@@ -111,6 +115,7 @@ class FillAccessor:
         leave: Leave = None,
         kinds: Kinds = None,
         schema: Schema = None,
+        add_indicator: AddIndicator = False,
         rules: bool = True,
         fallback: Fallback = "simple",
         search: Search = "auto",
@@ -131,6 +136,8 @@ class FillAccessor:
             The column that guides the fill, the columns to fill, and those to pass over.
         leave, kinds, schema : optional
             Gaps to keep, kinds to use over the inferred ones, and a pandera schema to meet.
+        add_indicator : bool or labels, default False
+            Append a boolean ``<label>_missing`` for each column with gaps, or for those listed.
         rules : bool, default True
             Whether to find the laws and possible values of the observed rows, and keep to them.
         fallback, search, random_state, n_jobs, progress
@@ -163,6 +170,7 @@ class FillAccessor:
         leave: Leave = None,
         kinds: Kinds = None,
         schema: Schema = None,
+        add_indicator: AddIndicator = False,
         rules: bool = True,
         fallback: Fallback = "simple",
         search: Search = "auto",
@@ -187,6 +195,8 @@ class FillAccessor:
             The column that guides the fill, the columns to fill, and those to pass over.
         leave, kinds, schema : optional
             Gaps to keep, kinds to use over the inferred ones, and a pandera schema to meet.
+        add_indicator : bool or labels, default False
+            Append a boolean ``<label>_missing`` for each column with gaps, or for those listed.
         rules : bool, default True
             Whether to find the laws and possible values of the observed rows, and keep to them.
         fallback, search, random_state, n_jobs, progress
@@ -218,6 +228,7 @@ class FillAccessor:
         leave: Leave = None,
         kinds: Kinds = None,
         schema: Schema = None,
+        add_indicator: AddIndicator = False,
         rules: bool = True,
         fallback: Fallback = "simple",
         search: Search = "auto",
@@ -239,6 +250,8 @@ class FillAccessor:
             The column that guides the fill, the columns to fill, and those to pass over.
         leave, kinds, schema : optional
             Gaps to keep, kinds to use over the inferred ones, and a pandera schema to meet.
+        add_indicator : bool or labels, default False
+            Append a boolean ``<label>_missing`` for each column with gaps, or for those listed.
         rules : bool, default True
             Whether to find the laws and possible values of the observed rows, and keep to them.
         fallback, search, random_state, n_jobs, progress
@@ -270,6 +283,7 @@ class FillAccessor:
         leave: Leave = None,
         kinds: Kinds = None,
         schema: Schema = None,
+        add_indicator: AddIndicator = False,
         rules: bool = True,
         fallback: Fallback = "simple",
         search: Search = "auto",
@@ -292,6 +306,8 @@ class FillAccessor:
             The column that guides the fill, the columns to fill, and those to pass over.
         leave, kinds, schema : optional
             Gaps to keep, kinds to use over the inferred ones, and a pandera schema to meet.
+        add_indicator : bool or labels, default False
+            Append a boolean ``<label>_missing`` for each column with gaps, or for those listed.
         rules : bool, default True
             Whether to find the laws and possible values of the observed rows, and keep to them.
         fallback, search, random_state, n_jobs, progress
@@ -322,6 +338,7 @@ class FillAccessor:
         leave: Leave = None,
         kinds: Kinds = None,
         schema: Schema = None,
+        add_indicator: AddIndicator = False,
         rules: bool = True,
         fallback: Fallback = "simple",
         search: Search = "auto",
@@ -342,6 +359,8 @@ class FillAccessor:
             The column that guides the fill, the columns to fill, and those to pass over.
         leave, kinds, schema : optional
             Gaps to keep, kinds to use over the inferred ones, and a pandera schema to meet.
+        add_indicator : bool or labels, default False
+            Append a boolean ``<label>_missing`` for each column with gaps, or for those listed.
         rules : bool, default True
             Whether to find the laws and possible values of the observed rows, and keep to them.
         fallback, search, random_state, n_jobs, progress
@@ -372,6 +391,7 @@ class FillAccessor:
         leave: Leave = None,
         kinds: Kinds = None,
         schema: Schema = None,
+        add_indicator: AddIndicator = False,
         rules: bool = True,
         fallback: Fallback = "simple",
         search: Search = "auto",
@@ -391,6 +411,8 @@ class FillAccessor:
             The column that guides the fill, the columns to fill, and those to pass over.
         leave, kinds, schema : optional
             Gaps to keep, kinds to use over the inferred ones, and a pandera schema to meet.
+        add_indicator : bool or labels, default False
+            Append a boolean ``<label>_missing`` for each column with gaps, or for those listed.
         rules : bool, default True
             Whether to find the laws and possible values of the observed rows, and keep to them.
         fallback, search, random_state, n_jobs, progress
@@ -420,6 +442,7 @@ class FillAccessor:
         leave: Leave = None,
         kinds: Kinds = None,
         schema: Schema = None,
+        add_indicator: AddIndicator = False,
         rules: bool = True,
         fallback: Fallback = "simple",
         search: Search = "auto",
@@ -437,6 +460,8 @@ class FillAccessor:
             The column that guides the fill, the columns to fill, and those to pass over.
         leave, kinds, schema : optional
             Gaps to keep, kinds to use over the inferred ones, and a pandera schema to meet.
+        add_indicator : bool or labels, default False
+            Append a boolean ``<label>_missing`` for each column with gaps, or for those listed.
         rules : bool, default True
             Whether to find the laws and possible values of the observed rows, and keep to them.
         fallback, search, random_state, n_jobs, progress
@@ -490,7 +515,7 @@ class FillAccessor:
         *,
         rate: float = 0.2,
         repeats: int = 1,
-        mechanism: Mechanism = "random",
+        mechanism: Mechanism | None = None,
         by_column: bool = False,
         max_rows: int | None = 20_000,
         target: Labels = None,
@@ -511,9 +536,10 @@ class FillAccessor:
             The share of observed cells to hide.
         repeats : int, default 1
             Masks to average over.
-        mechanism : {"random", "dependent", "patterns"}, default "random"
-            Hide cells at random, depending on other columns' values, or as this frame's own
-            rows lack them.
+        mechanism : {"random", "dependent", "patterns"}, optional
+            Hide cells at random, depending on other columns' values, or as this frame lacks
+            them: with their companions, by whole keys and in runs, in the columns that have gaps.
+            That is the default if there are gaps to fill, and else it is "random".
         by_column : bool, default False
             Give a row per method and column.
         max_rows : int or None, default 20,000
@@ -540,8 +566,13 @@ class FillAccessor:
 
         return compare(self._frame, **arguments)
 
-    def audit(self) -> "Audit":
-        """What the fills that made this frame did.
+    def audit(self, *, as_filled: bool = False) -> "Audit":
+        """What the fills did to the rows and columns that this frame has.
+
+        Parameters
+        ----------
+        as_filled : bool, default False
+            Give the fill's own counts, whatever has become of the frame since, and no cell detail.
 
         Returns
         -------
@@ -550,20 +581,20 @@ class FillAccessor:
         Raises
         ------
         AuditError
-            If the frame carries no record of a fill.
+            If the frame carries no record of a fill, or its counts may not be true of this frame.
 
         Examples
         --------
         >>> pd.DataFrame({"kg": [60.5, None], "cm": [1.5, 2]}).fill.simple().fill.audit().summary
-                   kind  missing  filled  fallback  left reason
+                   kind  missing  filled  fallback  left reason  share
         column
-        kg      numeric        1       1         0     0
-        cm      numeric        0       0         0     0
+        kg      numeric        1       1         0     0           0.5
+        cm      numeric        0       0         0     0           0.0
         """
         from .audit.audit import Audit
         from .audit.record import record_of
 
-        return Audit(record_of(self._frame), self._frame)
+        return Audit(record_of(self._frame), self._frame, as_filled=as_filled)
 
     def highlight(self, *, max_rows: int | None = 100) -> "Styler":
         """This frame as a Styler, with each former gap coloured by its source.
@@ -580,7 +611,7 @@ class FillAccessor:
         Raises
         ------
         AuditError
-            Once rows or fills have moved, as ``audit().mask`` does.
+            Wherever ``audit().mask`` does.
 
         Examples
         --------

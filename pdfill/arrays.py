@@ -56,6 +56,23 @@ def shuffled(n_rows: int, size: int) -> Array:
     return np.random.default_rng(0).choice(n_rows, min(n_rows, size), replace=False)
 
 
+def mixed_bits(bits: Array) -> Array:
+    """Unsigned 64-bit numbers, scrambled so that the top bits depend on all the others."""
+    mixed = bits >> np.uint64(32)
+    mixed ^= bits
+    mixed *= np.uint64(0x9E3779B97F4A7C15)
+    return mixed
+
+
+def row_hashes(values: Array) -> Array:
+    """A number for each row of `values[column, row]`, which equal rows share."""
+    hashes = np.zeros(values.shape[1], np.uint64)
+    for cells in values:
+        hashes = mixed_bits(hashes ^ np.where(np.isnan(cells), np.inf, cells + 0.0).view(np.uint64))
+        hashes += np.uint64(1)
+    return hashes
+
+
 def objects(items: Any) -> Array:
     """An array of objects, in which a tuple or a list stays one item."""
     return np.fromiter(items, object, len(items))

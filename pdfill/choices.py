@@ -20,6 +20,7 @@ Mechanism: TypeAlias = Literal["random", "dependent", "patterns"]
 
 # One column's label, or several.
 Labels: TypeAlias = Hashable | Iterable[Hashable] | None
+AddIndicator: TypeAlias = bool | Labels
 Kinds: TypeAlias = Mapping[Any, Kind | Circular] | None
 # True or False; labels; or a row mask, a mask by column, or a function that gives either.
 Leave: TypeAlias = bool | str | int | Iterable[Any] | Callable[..., Any] | None

@@ -8,7 +8,7 @@ import pandas as pd
 
 from . import engine, sklearn_io
 from .arrays import Array
-from .choices import Fallback, Kinds, Labels, Leave, Schema, Search
+from .choices import AddIndicator, Fallback, Kinds, Labels, Leave, Schema, Search
 from .engine import FillOptions, FillSpec
 from .sklearn_io import Omitted
 from .stored import imputer_state
@@ -32,6 +32,7 @@ class Imputer(engine.Method, sklearn_io.Transformer):
     leave: Leave = None
     kinds: Kinds = None
     schema: Schema = None
+    add_indicator: AddIndicator = False
     rules: bool = True
     fallback: Fallback = "simple"
     search: Search = "auto"
@@ -79,7 +80,7 @@ class Imputer(engine.Method, sklearn_io.Transformer):
         spec = FillSpec.of(self, sklearn_drives=sklearn_io.drives(X, y))
         fitted, result = engine.fit_transform(spec, sklearn_io.frame_to_fit(self, X))
         self._keep(fitted)
-        return result if isinstance(X, pd.DataFrame) else result.to_numpy(copy=True)
+        return result if isinstance(X, pd.DataFrame) else sklearn_io.to_array(self, result)
 
     @overload
     def transform(self, X: Array | list[Any], *, use_target: bool = False) -> Array: ...
@@ -104,10 +105,10 @@ class Imputer(engine.Method, sklearn_io.Transformer):
         options = FillOptions.of(self, sklearn_drives=sklearn_io.drives(X))
         result = engine.transform(self.fitted_, options, frame, use_target=use_target)
         sklearn_io.restore_absent_targets(self, frame, result)
-        return result if frame is X else result.to_numpy(copy=True)
+        return result if frame is X else sklearn_io.to_array(self, result)
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
-        """The names of the output's columns: the input's, unless a schema adds or drops some.
+        """The names of the output's columns: the input's or a schema's, and any indicators.
 
         Parameters
         ----------
@@ -118,9 +119,7 @@ class Imputer(engine.Method, sklearn_io.Transformer):
         -------
         ndarray of str
         """
-        given = super().get_feature_names_out(input_features)
-        names = dict(zip(self.fitted_.input_labels, given, strict=True))
-        return np.array([names.get(key, str(key)) for key in self.fitted_.encoder.columns], object)
+        return sklearn_io.output_names(self, super().get_feature_names_out(input_features))
 
     def _keep(self, fitted: engine.FittedFill) -> None:
         labels = fitted.input_labels

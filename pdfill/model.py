@@ -35,7 +35,6 @@ class Report:
     """A model's part of the audit."""
 
     details: dict[str, Any] = field(default_factory=dict)  # what it learned, in plain types
-    errors: dict[int, float] = field(default_factory=dict)  # by column, on hidden cells
 
 
 class Model(ABC):

@@ -8,17 +8,28 @@ from .arrays import Array
 
 
 @dataclass(frozen=True)
-class Distribution:
-    """What else the gaps of one column could hold, in some rows.
+class HiddenCells:
+    """Observed cells of one column that were hidden from a model, and what it made of them."""
 
-    A column with levels has `level_shares`, as `[row, level]`. A quantity has `residuals`: the
-    true value minus the prediction, on cells that were hidden from the model.
+    truth: Array
+    guesses: Array
+    doubts: Array
+    units: Array  # equal for cells that were hidden as one key or run, whose errors are alike
+
+
+@dataclass(frozen=True)
+class Distribution:
+    """How sure a model is of the gaps of one column, in some rows.
+
+    A doubt is the model's own idea of a cell's error: its likely size for a quantity, and its
+    chance for levels. Only the ratios of doubts count, since `tested` gives their scale.
     """
 
     column: int
     rows: Array
-    level_shares: Array | None = None
-    residuals: Array | None = None
+    doubts: Array
+    tested: HiddenCells | None = None  # cells like these
+    level_shares: Array | None = None  # [row, level]
 
 
 @dataclass

@@ -34,6 +34,7 @@ class SkipReason(Enum):
     NEW_KEY = "never seen for this value of"
     # The gap went to `fallback`.
     NO_ANSWER = "the method had no answer"
+    NO_SUPPORT = "never observed with what the row has"
     FAILS_SCHEMA = "no fill passes the schema"
 
 
@@ -81,5 +82,13 @@ class Reason:
 
 def in_words(reasons: Iterable[Reason]) -> str:
     """The distinct reasons, as the audit and the messages give them."""
-    ordered = sorted(dict.fromkeys(reasons), key=lambda reason: _ORDER.index(reason.cause))
-    return "; ".join(map(str, ordered))
+    return in_order(map(str, reasons))
+
+
+def in_order(texts: Iterable[str]) -> str:
+    """The same, for reasons that are already in words."""
+
+    def rank(text: str) -> int:
+        return next((n for n, cause in enumerate(_ORDER) if text.startswith(cause.value)), 0)
+
+    return "; ".join(sorted(dict.fromkeys(texts), key=rank))

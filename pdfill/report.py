@@ -5,7 +5,7 @@ from collections import namedtuple
 from types import SimpleNamespace
 
 from .audit.audit import Audit
-from .audit.record import StoredLabel
+from .audit.json_values import StoredLabel
 
 __all__ = ["Audit", "CellDetail", "Gaps", "StoredLabel"]
 

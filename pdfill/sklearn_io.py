@@ -12,6 +12,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_array
 
 from .arrays import Array
+from .columns.names import indicator_label
 from .columns.writing import blank_array, holds_gaps
 from .engine import Method
 from .errors import FillError
@@ -87,6 +88,21 @@ def _labels_for(imputer: Method, width: int) -> list[Hashable]:
             f"{len(labels)} features as input."
         )
     return [label for label in labels if label not in targets]
+
+
+def to_array(imputer: Method, result: pd.DataFrame) -> Array:
+    """The filled frame as an array. Beside numbers, indicators are 0 and 1."""
+    if imputer.fitted_.indicators and all(dtype.kind in "fb" for dtype in result.dtypes):
+        return result.to_numpy(np.result_type(*result.dtypes), copy=True)
+    return result.to_numpy(copy=True)
+
+
+def output_names(imputer: Method, input_names: Array) -> Array:
+    fitted = imputer.fitted_
+    names = dict(zip(fitted.input_labels, input_names, strict=True))
+    names = {label: names.get(label, str(label)) for label in fitted.encoder.columns}
+    added = [label for label, indicator in fitted.indicators.items() if indicator not in names]
+    return np.array([*names.values(), *(indicator_label(names[k]) for k in added)], object)
 
 
 def restore_absent_targets(imputer: Method, given: pd.DataFrame, result: pd.DataFrame) -> None:

@@ -1,6 +1,6 @@
 """The frame as methods see it: one float64 array, with NaN for a gap."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import Self
 
@@ -61,6 +61,24 @@ def make_rows(values: Array, n_features: int, classes: Array | None = None) -> R
 
 
 @dataclass(frozen=True)
+class GapFacts:
+    """What the values alone do not say of the gaps. Trials go by it, to hide cells like them."""
+
+    keys: Array = field(default_factory=lambda: np.empty((0, 0)))  # [key, row]
+    key_of: dict[int, int] = field(default_factory=dict)  # by column, the key that determines it
+    staying: dict[int, Array] = field(default_factory=dict)  # by column and row: gets no guess
+    times: tuple[int, ...] = ()  # the features that may give the rows an order
+
+    def rows_to_fill(self, column: int, missing: Array) -> Array:
+        return np.flatnonzero(missing & ~self.staying.get(column, np.False_))
+
+    def take(self, rows: Array) -> "GapFacts":
+        keys = self.keys[:, rows] if len(self.keys) else self.keys
+        staying = {column: mask[rows] for column, mask in self.staying.items()}
+        return replace(self, keys=keys, staying=staying)
+
+
+@dataclass(frozen=True)
 class Table(Rows):
     """All the rows that a method learns from, and an array by column for each fact about them."""
 
@@ -74,6 +92,7 @@ class Table(Rows):
     scale: Array  # what puts `value - low` between 0 and 1; 0 for a constant column
     has_spike: Array  # whether a fill is to be either 0 or a likely amount, and not their mean
     origins: Array  # the first of the columns that stand for the same cells, as sine and cosine do
+    gap_facts: GapFacts = field(default_factory=GapFacts)
 
     @classmethod
     def of(
@@ -146,12 +165,15 @@ class Table(Rows):
     def sample(self, size: int, seed: int) -> "Table":
         if self.n_rows <= size:
             return self
-        return self.part(self.values.take(self.sample_rows(size, seed), axis=1))
+        rows = self.sample_rows(size, seed)
+        sample = self.part(self.values.take(rows, axis=1))
+        return replace(sample, gap_facts=self.gap_facts.take(rows))
 
     def without_blank_rows(self) -> "Table":
         if not self.blank.any():
             return self
-        return replace(self, **vars(self.select(~self.blank)))
+        rows = self.select(~self.blank)
+        return replace(self, **vars(rows), gap_facts=self.gap_facts.take(~self.blank))
 
     def features_only(self) -> "Table":
         """The table without its target columns. Its rows keep their classes."""

@@ -17,8 +17,14 @@ every_method_with_rules = pytest.mark.parametrize(
 )
 every_method = pytest.mark.parametrize("method", list(IMPUTERS))
 
+# For tests whose new rows are worse than the fitted ones on purpose.
+ignoring_drift = pytest.mark.filterwarnings(
+    "ignore:Column .* has more (gaps|values):pdfill.FillWarning"
+)
+
 MAYBE = object()  # for `warns`: whether there is a warning depends on the frame
 ASKED = ("named in leave", "named in ignore", "not in subset", "the target", "nullable in the")
+FELL_BACK = ("the method had no answer", "never observed with")
 
 
 def cells(series):
@@ -117,7 +123,7 @@ def _assert_warning(result, caught, warns):
     text = str(caught[0].message) if caught else ""
     summary = result.fill.audit().summary
     for label, left, reason in zip(summary.index, summary["left"], summary["reason"], strict=True):
-        if left and not reason.startswith(ASKED) and "no answer" not in reason:
+        if left and not reason.startswith(ASKED) and not any(r in reason for r in FELL_BACK):
             assert repr(label) in text or "more columns" in text
     if warns is None:
         assert not text

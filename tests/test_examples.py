@@ -23,3 +23,7 @@ def test_the_example_runs(script, tmp_path):
     )
     assert run.returncode == 0, run.stderr
     assert run.stdout
+    if script.name == "etl_job.py":
+        assert "south: Column 'kg' has more values outside" in run.stderr
+        assert "south: Fills of 'items' have error" in run.stderr
+        assert "north" not in run.stderr

@@ -1,22 +1,25 @@
 """What a fill did."""
 
+from collections.abc import Hashable, Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from ..choices import Labels
-from ..errors import AuditError
+from ..errors import AuditError, FillError, check_number
 from ..public import public
-from . import pickling, plots, render, views
+from . import fill_plots, pickling, render, views
 from .cells import CellDetail, label_index
-from .record import examples_of, parse, provenance_of
+from .content import COUNTS, of_batches, to_json
+from .description import describe
+from .history import NOT_IN_FILES, History
+from .record import parse
 from .rule_table import rule_table
+from .tracing import trace
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-COUNTS = ["missing", "filled", "fallback", "left"]
 
 
 @public
@@ -28,13 +31,18 @@ class Audit:
     record : str
         A record that `to_json` wrote.
     frame : DataFrame, optional
-        The filled frame that carries the record. `cells`, `mask` and `plot` need it.
+        The filled frame that carries the record. The audit is then of its rows and columns, and
+        has `cells`, `mask`, `intervals` and `plot`.
+    as_filled : bool, default False
+        Whether to give the fill's own counts, whatever has become of the frame since.
 
     Attributes
     ----------
     summary : DataFrame
-        By column: ``kind``, ``missing``, ``filled``, ``fallback``, ``left`` and ``reason``.
-        After ``auto``, also ``error``: the held-out error, where mean/mode fill scores 1.
+        By column: ``kind``, ``missing``, ``filled``, ``fallback``, ``left``, ``reason`` and the
+        ``share`` missing. After ``auto``, also ``error``, the held-out error of the written cells
+        where mean/mode fill scores 1, and ``error_se``. For new rows, also ``share_at_fit`` and
+        ``outside``: the observed values beyond the fitted range, or of new levels.
     rules : DataFrame
         One row per rule that the fitted rows keep: ``kind``, ``columns``, ``support`` (the rows
         that could have broken it), ``exceptions``, ``text``, and the cells that it ``deduced``
@@ -47,9 +55,10 @@ class Audit:
         What the last method learned.
     cells : DataFrame
         One row per gap: ``row``, ``column``, ``value``, ``source``, ``n_donors``, ``donor``.
+        After ``auto``, also the ``probability`` that a filled level is right.
     mask : DataFrame
-        True where a value was written. Like ``cells``, it raises AuditError once the frame's
-        rows or fills have moved. A pickled audit keeps both, but not the frame.
+        True where a value was written. Like ``cells``, it follows sorting, filtering and renaming,
+        and raises AuditError where it cannot. A pickled audit keeps both, but not the frame.
 
     Examples
     --------
@@ -60,51 +69,100 @@ class Audit:
     {'kg': 1, 'cm': 0}
     """
 
-    def __init__(self, record: str, frame: pd.DataFrame | None = None) -> None:
-        self._provenance = provenance_of(record)
-        self._frame = frame  # not a copy, so that later edits in place are noticed
-        self._pickled_cells: CellDetail | None = None
-        self._rule_examples = examples_of(record)
-        last = self._provenance[-1] if self._provenance else None
-        labels = () if frame is None else frame.columns
-        self._read(record, labels, last.private_details if last else {})
+    def __init__(
+        self, record: str, frame: pd.DataFrame | None = None, *, as_filled: bool = False
+    ) -> None:
+        self._record = record
+        self._frame = None if as_filled else frame  # not a copy, so that edits in place are noticed
+        if self._frame is None:
+            self._read(History.as_filled(record, frame))
+        else:
+            self._read(trace(record, self._frame))
 
-    def _read(self, record: str, labels: Any, private_details: dict[str, Any]) -> None:
-        content = parse(record, labels)
-        self._text, self._private_details = str(record), private_details
-        self._columns: list[dict[str, Any]] = content["columns"]
-        self._rules: list[dict[str, Any]] = content["rules"]
-        self.steps: list[dict[str, Any]] = content["steps"]
-        self.details: dict[str, Any] = content["details"] | private_details
+    def _read(self, found: History) -> None:
+        self._history, self._content = found, found.content
+        self.steps: list[dict[str, Any]] = found.content["steps"]
+        self.details: dict[str, Any] = found.content["details"] | found.private_details
+
+    @classmethod
+    def _of(cls, found: History) -> "Audit":
+        audit = cls.__new__(cls)
+        audit._record, audit._frame = "", None
+        audit._read(found)
+        return audit
+
+    @classmethod
+    def concat(cls, audits: Iterable["Audit"]) -> "Audit":
+        """The audit of several batches, or of fills of different columns.
+
+        Parameters
+        ----------
+        audits : iterable of Audit
+            In the order in which ``pd.concat`` was given their frames.
+
+        Returns
+        -------
+        Audit
+            Counts are added, and errors are pooled by the cells written. It has cell detail if
+            they all do.
+
+        Examples
+        --------
+        >>> batch = pd.DataFrame({"kg": [60.5, None], "cm": [1.5, 2]}).fill.simple()
+        >>> pdfill.Audit.concat([batch.fill.audit()] * 3).summary["filled"].to_dict()
+        {'kg': 3, 'cm': 0}
+        """
+        parts = list(audits) if isinstance(audits, Iterable) else []
+        if not parts or not all(isinstance(part, Audit) for part in parts):
+            raise FillError(
+                "Audit.concat takes one or more audits. "
+                "Pass such a list as [frame.fill.audit() for frame in frames]."
+            )
+        content = of_batches([part._content for part in parts])
+        details = [part._history.cells for part in parts]
+        if refusals := [detail for detail in details if isinstance(detail, str)]:
+            return cls._of(History(content, f"Of one of the batches: {refusals[0]}"))
+        cells = CellDetail.joined([part._history.cell_detail() for part in parts])
+        lacks_intervals = any(part._history.lacks_intervals for part in parts)
+        return cls._of(History(content, cells, lacks_intervals=lacks_intervals))
 
     @cached_property
     def summary(self) -> pd.DataFrame:
         """A row per column, with its kind and what became of its gaps."""
+        entries = [
+            e | {"share": e["missing"] / max(1, e["rows"])} for e in self._content["columns"]
+        ]
+        dtypes = dict.fromkeys(COUNTS, "int64")
         names = ["kind", *COUNTS, "reason"]
-        if any("error" in column for column in self._columns):
-            names.append("error")
-        index = label_index([column["label"] for column in self._columns])
-        table = pd.DataFrame(self._columns, index, names)
-        return table.astype(dict.fromkeys(COUNTS, "int64"))
+        if self._has_auto or any("error" in entry for entry in entries):
+            dtypes |= {"error": "float64", "error_se": "float64"}
+        dtypes["share"] = "float64"
+        if any("share_at_fit" in entry for entry in entries):
+            dtypes |= {"share_at_fit": "float64", "outside": "Int64"}
+        index = label_index([entry["label"] for entry in entries])
+        return pd.DataFrame(entries, index, list(dict.fromkeys([*names, *dtypes]))).astype(dtypes)
+
+    @property
+    def _has_auto(self) -> bool:
+        return any(step["method"] == "auto" for step in self.steps)
 
     @cached_property
     def rules(self) -> pd.DataFrame:
         """A row per rule, with the cells that it deduced and repaired."""
-        rules = [
-            rule | {"text": rule["text"] + self._rule_examples.get(place, "")}
-            for place, rule in enumerate(self._rules)
-        ]
+        rules = [r | {"text": r["text"] + r.get("example", "")} for r in self._content["rules"]]
         return rule_table(rules, "deduced", "repaired")
 
     @cached_property
     def findings(self) -> pd.Series:
         """What was noticed and acted on, for the columns that have anything."""
-        found = [column for column in self._columns if column.get("findings")]
-        index = label_index([column["label"] for column in found])
-        return pd.Series([tuple(c["findings"]) for c in found], index, object, name="findings")
+        found = [entry for entry in self._content["columns"] if entry.get("findings")]
+        index = label_index([entry["label"] for entry in found])
+        return pd.Series([tuple(e["findings"]) for e in found], index, object, name="findings")
 
     def _cell_detail(self) -> CellDetail:
-        return self._pickled_cells or CellDetail.checked(self._provenance, self._frame)
+        if self._frame is None:
+            return self._history.cell_detail()
+        return trace(self._record, self._frame).cell_detail()
 
     @property
     def cells(self) -> pd.DataFrame:
@@ -117,23 +175,66 @@ class Audit:
         detail = self._cell_detail()
         return pd.DataFrame(detail.written(), detail.index, detail.columns)
 
+    def intervals(self, level: float = 0.9) -> pd.DataFrame:
+        """A range of likely values for each quantity that ``auto`` filled.
+
+        Parameters
+        ----------
+        level : float, default 0.9
+            The share of the true values that should lie in their intervals.
+
+        Returns
+        -------
+        DataFrame
+            ``row``, ``column``, ``low`` and ``high``. Both ends belong to the interval. That of a
+            circular column runs upward from ``low``, and may wrap around.
+
+        Raises
+        ------
+        AuditError
+            After another method, for a pickled audit, and wherever `cells` does.
+        """
+        check_number("level", level, 0, 0.999, above_low=True)
+        detail = self._cell_detail()
+        if not self._has_auto:
+            raise AuditError(
+                "Only auto measures the errors that intervals need. Use df.fill.auto()."
+            )
+        if self._history.lacks_intervals:
+            raise AuditError(
+                "A pickled audit has no intervals, since they rest on observed values. "
+                "Call intervals() before you pickle it, and store that table."
+            )
+        return detail.intervals(level)
+
+    def describe(self) -> str:
+        """What was missing and how it was filled, as a paragraph for a methods section.
+
+        Returns
+        -------
+        str
+        """
+        return describe(self._content, self.summary)
+
     def to_json(self) -> str:
         """The summary, rules, steps and details, for a log.
 
         Returns
         -------
         str
-            JSON that ``Audit(text)`` opens. It holds no cell's value.
+            JSON that ``Audit(text)`` opens. It holds column labels, and no cell's value.
         """
-        return self._text
+        return self._history.text or to_json(self._content)
 
-    def plot(self, columns: Labels = None) -> "Figure":
-        """Draw observed against filled values. Needs matplotlib.
+    def plot(self, columns: Labels = None, *, against: Hashable = None) -> "Figure":
+        """Draw observed and filled values. Needs matplotlib.
 
         Parameters
         ----------
         columns : labels, optional
             The columns to draw. By default, the 16 with the most fills.
+        against : label, optional
+            A column to draw them against, in place of their histograms.
 
         Returns
         -------
@@ -142,20 +243,20 @@ class Audit:
         Raises
         ------
         AuditError
-            Unless the audit is of the frame as the fill returned it.
+            If the audit has no frame, and wherever `mask` does.
         """
         if self._frame is None:
             raise AuditError(
                 "The plot needs the observed values, and this audit has no frame. "
                 "Call out.fill.audit().plot() on the frame that the fill returned."
             )
-        return plots.plot_fills(self._frame, self._cell_detail().written(), self.summary, columns)
+        written, kinds = self._cell_detail().written(), dict(self.summary["kind"].items())
+        return fill_plots.plot_fills(self._frame, written, kinds, columns, against)
 
     def _view(self) -> render.View:
-        rows_now = None if self._frame is None else len(self._frame)
-        return views.of_audit(
-            self.summary, self.steps, self.details, self.rules, self.findings, rows_now
-        )
+        content = self._content | {"details": self.details}
+        remarks = self._history.remarks
+        return views.of_audit(content, self.summary, self.rules, self.findings, remarks)
 
     def __repr__(self) -> str:
         return render.as_text(self._view())
@@ -164,16 +265,18 @@ class Audit:
         return render.as_html(self._view())
 
     def __getstate__(self) -> dict[str, Any]:
-        try:
-            cells = self._cell_detail()
-        except AuditError:
-            cells = None
-        labels = [column["label"] for column in self._columns]
-        return pickling.save(self._text, labels, self._private_details, self._rule_examples, cells)
+        labels = [entry["label"] for entry in self._content["columns"]]
+        examples = {n: rule.get("example", "") for n, rule in enumerate(self._content["rules"])}
+        cells = self._history.cells if isinstance(self._history.cells, CellDetail) else None
+        return pickling.save(self.to_json(), labels, self._history.private_details, examples, cells)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         state = pickling.migrate(state)
-        self._provenance, self._frame = (), None
-        self._rule_examples = state.get("rule_examples", {})
-        self._pickled_cells = pickling.load_cells(state)
-        self._read(state["record"], state["labels"], state["details"])
+        content = parse(state["record"], state["labels"])
+        for number, example in state.get("rule_examples", {}).items():
+            content["rules"][number]["example"] = example
+        cells = pickling.load_cells(state) or NOT_IN_FILES
+        self._record, self._frame = "", None
+        self._read(
+            History(content, cells, state["details"], text=state["record"], lacks_intervals=True)
+        )

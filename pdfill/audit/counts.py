@@ -4,7 +4,15 @@ from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 
+from ..columns.column import CIRCULAR
 from ..reasons import Reason
+from .drift import BatchCounts
+from .loss import Loss
+
+
+def has_levels(kind: str) -> bool:
+    """Whether a column's fills are right or wrong, rather than near or far."""
+    return kind not in ("numeric", "integer", CIRCULAR)
 
 
 @dataclass
@@ -17,7 +25,8 @@ class ColumnCounts:
     fallback: int = 0
     left: int = 0
     reasons: tuple[Reason, ...] = ()  # why gaps were not filled; without gaps, why it was ignored
-    error: float | None = None  # on hidden cells, if the method measures it
+    loss: Loss | None = None  # if the method measures it
+    batch: BatchCounts | None = None  # of new rows
     findings: tuple[str, ...] = ()
 
     @property
@@ -33,6 +42,8 @@ class ColumnCounts:
             left=self.left + other.left,
             reasons=tuple(dict.fromkeys(r for counts in with_gaps for r in counts.reasons)),
             findings=tuple(dict.fromkeys(self.findings + other.findings)),
+            loss=self.loss + other.loss if self.loss and other.loss else self.loss or other.loss,
+            batch=self.batch and other.batch and self.batch + other.batch,
         )
 
 
@@ -43,13 +54,15 @@ class FillCounts:
     # Cells, by a rule's number.
     deduced: Counter[int] = field(default_factory=Counter)
     repaired: Counter[int] = field(default_factory=Counter)
+    min_rows_for_error: int = 0
 
     def __add__(self, other: "FillCounts") -> "FillCounts":
         """The counts of one fill over the rows of both."""
         columns = [a + b for a, b in zip(self.columns, other.columns, strict=True)]
-        return FillCounts(
-            self.n_rows + other.n_rows,
-            columns,
-            self.deduced + other.deduced,
-            self.repaired + other.repaired,
+        return replace(
+            self,
+            n_rows=self.n_rows + other.n_rows,
+            columns=columns,
+            deduced=self.deduced + other.deduced,
+            repaired=self.repaired + other.repaired,
         )

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from ..errors import check_count
-from .cells import CellDetail
 from .extras import plot_extra
 from .provenance import SOURCE_NAMES
-from .record import provenance_of, record_of
+from .record import record_of
 from .render import COLOURS, NO_MATH, escaped, swatch
+from .tracing import trace
 from .views import counted
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ _STYLES = np.array(
 def highlight(frame: pd.DataFrame, max_rows: int | None) -> "Styler":
     check_count("max_rows", max_rows, optional=True)
     plot_extra("jinja2")
-    sources = CellDetail.checked(provenance_of(record_of(frame)), frame).sources()
+    sources = trace(record_of(frame), frame).cell_detail().sources()
     rows, caption = np.arange(len(frame)), []
     if max_rows is not None and len(frame) > max_rows:
         gapped = np.flatnonzero((sources >= 0).any(1))

@@ -3,9 +3,11 @@
 from collections.abc import Hashable
 from typing import Any
 
-from .cells import CellDetail, ColumnStep
-from .provenance import FilledGaps
-from .record import StoredLabel, label_parts
+import numpy as np
+
+from .cells import CellDetail
+from .json_values import StoredLabel, label_parts
+from .provenance import ColumnStep, FilledGaps, Source
 
 
 def save(
@@ -29,10 +31,14 @@ def save(
 
 
 def _save_cells(cells: CellDetail) -> dict[str, Any]:
-    steps = [
-        {"position": position, "gaps": vars(gaps), "donors": donors, "is_last": is_last}
-        for position, gaps, donors, is_last in cells.steps
-    ]
+    """Only the donors' own labels are kept. Intervals rest on observed values, and are not."""
+    steps = []
+    for position, gaps, donor_labels in cells.steps:
+        donors = donor_labels.take(gaps.donor[gaps.donor >= 0]).to_flat_index()
+        fields = {name: value for name, value in vars(gaps).items() if name != "bands"}
+        if gaps.is_assessed and gaps.probability is None:
+            fields["probability"] = np.full(len(gaps.rows), np.nan, np.float32)
+        steps.append({"position": position, "gaps": fields, "donors": donors, "is_last": True})
     return {"index": cells.index, "columns": cells.columns, "steps": steps}
 
 
@@ -40,7 +46,13 @@ def load_cells(state: dict[str, Any]) -> CellDetail | None:
     saved = state["cells"]
     if saved is None:
         return None
-    steps = [ColumnStep(**step | {"gaps": FilledGaps(**step["gaps"])}) for step in saved["steps"]]
+    steps = []
+    for step in saved["steps"]:
+        gaps = FilledGaps(**step["gaps"])
+        gaps.donor = np.where(gaps.donor >= 0, np.cumsum(gaps.donor >= 0) - 1, -1)
+        if not step["is_last"]:  # the gaps that it left are a later step's to report
+            gaps = gaps.moved(np.where(gaps.source != Source.LEFT, gaps.rows, -1))
+        steps.append(ColumnStep(step["position"], gaps, step["donors"]))
     return CellDetail(saved["index"], saved["columns"], steps)
 
 
@@ -50,7 +62,8 @@ def migrate(state: dict[str, Any]) -> dict[str, Any]:
         return state
     labels = [column["label"] for column in state["_columns"]]
     private_details = {name: value for name, value in state["details"].items() if name == "cut"}
-    cells = None
+    migrated = save(state["_text"], labels, private_details, {}, None)
     if detail := state["_pickled_detail"]:
-        cells = CellDetail(detail.index, detail.columns, detail.parts)
-    return save(state["_text"], labels, private_details, {}, cells)
+        steps = [part._asdict() | {"gaps": vars(part.gaps)} for part in detail.parts]
+        migrated["cells"] = {"index": detail.index, "columns": detail.columns, "steps": steps}
+    return migrated

@@ -1,15 +1,13 @@
 """Where each filled cell's value came from. It lives in memory, and never reaches a file."""
 
-from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import Any, Final, Self
+from typing import Any, Final, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from ..arrays import Array
-
-_COPY_ON_WRITE = int(pd.__version__.partition(".")[0]) >= 3
+from .intervals import Bands
 
 
 class Source:
@@ -42,31 +40,50 @@ class FilledGaps:
     rows: Array
     source: Array
     n_donors: Array
-    donor: Array  # a position in `Provenance.donor_labels`, or -1
+    donor: Array  # a position in `ColumnStep.donor_labels`, or -1
     fills: Any  # the values at `written_rows()`
+    # If the method measures its error, levels have the first and quantities the second.
+    probability: Array | None = None
+    bands: Bands | None = None
+
+    @property
+    def is_assessed(self) -> bool:
+        return self.probability is not None or self.bands is not None
 
     def written_rows(self) -> Array:
         return self.rows[self.source != Source.LEFT]
 
+    def moved(self, rows: Array) -> "FilledGaps":
+        """The gaps at other rows, in the order of those. Row -1 drops one."""
+        if np.array_equal(rows, self.rows):
+            return self
+        places = np.argsort(rows, kind="stable")[np.count_nonzero(rows < 0) :]
+        is_written = self.source != Source.LEFT
+        return FilledGaps(
+            rows[places],
+            self.source[places],
+            self.n_donors[places],
+            self.donor[places],
+            self.fills.take((np.cumsum(is_written) - 1)[places[is_written[places]]]),
+            None if self.probability is None else self.probability[places],
+            self.bands and self.bands.take(places),
+        )
+
+
+class ColumnStep(NamedTuple):
+    """One column's gaps in one step of a chain of fills."""
+
+    position: int
+    gaps: FilledGaps
+    donor_labels: pd.Index
+
 
 @dataclass(frozen=True)
 class Provenance:
-    """The cells of one fill."""
+    """The gaps of a chain of fills, in the last one's result. It does not keep that frame alive."""
 
-    frame: pd.DataFrame  # the result as it was returned, to tell later whether rows have moved
-    gaps: dict[Hashable, FilledGaps]
-    donor_labels: pd.Index
-    private_details: dict[str, Any]  # those that quote values
-
-    @classmethod
-    def of(
-        cls,
-        result: pd.DataFrame,
-        gaps: dict[Hashable, FilledGaps],
-        donor_labels: pd.Index,
-        private_details: dict[str, Any],
-    ) -> Self:
-        # Without copy-on-write, an edit of the result in place would reach a shallow copy too.
-        snapshot = result.copy(deep=not _COPY_ON_WRITE)
-        snapshot.attrs = {}
-        return cls(snapshot, gaps, donor_labels, private_details)
+    index: pd.Index
+    columns: pd.Index
+    fingerprints: Array  # [column, row]
+    steps: list[ColumnStep]
+    refusal: str | None  # why an earlier fill's cells are not among them

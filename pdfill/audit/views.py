@@ -1,6 +1,6 @@
 """What the audit and the profile show at a glance."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,10 +8,12 @@ import pandas as pd
 
 from ..columns.column import IGNORED
 from ..columns.survey import MAX_COLUMNS
+from .counts import has_levels
+from .loss import N_STANDARD_ERRORS, UNKNOWN_STANDARD_ERROR
 from .patterns import GapPatterns
+from .record import INCOMPLETE, Content
 from .render import Row, View, harmless
 
-NO_BETTER = 0.97  # held-out errors are noisy, so one this close to 1 shows no gain
 OUTCOMES = ["filled", "fallback", "left"]
 MAX_LISTED = 8
 MAX_PATTERNS = 3
@@ -52,43 +54,65 @@ def _most_gaps_first(summary: pd.DataFrame, shown: pd.Series) -> list[dict[str, 
     return list(table.sort_values("missing", ascending=False, kind="stable").to_dict("records"))
 
 
+def rows_of(content: Content) -> int:
+    return int(max((e["rows"] for e in content["columns"]), default=content["steps"][-1]["rows"]))
+
+
+def is_no_better(summary: pd.DataFrame) -> pd.Series:
+    """For each column, whether its fills are not clearly better than the mean or mode."""
+    return (
+        summary["error"] + N_STANDARD_ERRORS * summary["error_se"].fillna(UNKNOWN_STANDARD_ERROR)
+        >= 1
+    )
+
+
 def of_audit(
+    content: Content,
     summary: pd.DataFrame,
-    steps: list[dict[str, Any]],
-    details: dict[str, Any],
     rules: pd.DataFrame,
     findings: pd.Series,
-    rows_now: int | None,
+    remarks: Sequence[str],
 ) -> View:
+    steps, details = content["steps"], content["details"]
     gaps, totals = summary[OUTCOMES].sum(axis=1), summary[OUTCOMES].sum()
+    if has_errors := "error" in summary and summary["error"].notna().any():
+        summary = summary.assign(is_weak=is_no_better(summary) & (summary["filled"] > 0))
     columns = _most_gaps_first(summary, (gaps > 0) | (summary["missing"] > 0))
-    methods = ", then ".join(step["method"] for step in steps)
-    n_rows = steps[-1]["rows"]
     lead = [
         f"{counted(summary['missing'].sum(), 'gap')} in {len(columns):,} of "
         f"{counted(len(summary), 'column')}: "
-        + ", ".join(f"{totals[outcome]:,} {outcome}" for outcome in OUTCOMES)
+        + ", ".join(f"{totals[outcome]:,} {outcome}" for outcome in OUTCOMES),
+        *remarks,
     ]
-    if rows_now not in (None, n_rows):
-        lead.append(f"These are the fill's counts; the frame now has {counted(rows_now, 'row')}.")
     if (gaps != summary["missing"]).any():
-        lead.append("Rows or gaps changed between the fills, so the counts do not add up.")
+        lead.append("Rows changed between the fills, so the counts do not add up.")
+    if content.get(INCOMPLETE):
+        lead.append("The frame may hold earlier fills that are not counted here.")
     weights = details.get("weights", {})
     rows = [_audit_row(column, max(gaps.max(), 1), weights) for column in columns]
-    facts = {name: _fact(value) for name, value in details.items() if name != "weights"}
+    facts = {name: _fact(value) for name, value in details.items() if "weights" not in name}
     if blends := [weights[c["label"]] for c in columns if c["filled"] and c["label"] in weights]:
         facts["mean weights"] = _ranked(pd.DataFrame(blends).fillna(0).mean().to_dict())
     headings = ["missing", *OUTCOMES]
-    if "error" in summary:
+    if has_errors:
         headings.append("error")
-        if weak := ((summary["error"] >= NO_BETTER) & (summary["filled"] > 0)).sum():
+        if weak := summary["is_weak"].sum():
             lead.append(f"In {counted(weak, 'column')}, fills are no better than the mean or mode.")
         facts = {"error": "on held-out cells; 0 is exact, and a mean or mode fill scores 1"} | facts
     if any(step["search"] == "approximate" for step in steps):
-        facts["search"] = ", then ".join(step["search"] for step in steps)
+        facts["search"] = ", then ".join(step["search"] or "none" for step in steps)
     facts = _on_ignored(summary) | _on_rules(rules) | _on_findings(findings) | facts
-    title = f"Audit of {methods} on {counted(n_rows, 'row')}"
-    return View(title, lead, headings, rows, {name: fact for name, fact in facts.items() if fact})
+    return View(
+        _title(content), lead, headings, rows, {k: fact for k, fact in facts.items() if fact}
+    )
+
+
+def _title(content: Content) -> str:
+    methods, rows = [step["method"] for step in content["steps"]], counted(rows_of(content), "row")
+    if "batches" not in content:
+        return f"Audit of {', then '.join(methods)} on {rows}"
+    parts = counted(content["batches"], "part")
+    return f"Audit of {' and '.join(dict.fromkeys(methods))} on {rows}, in {parts}"
 
 
 def _on_ignored(summary: pd.DataFrame) -> dict[str, str]:
@@ -124,12 +148,10 @@ def _on_findings(findings: pd.Series) -> dict[str, str]:
 def _audit_row(column: dict[str, Any], longest: int, weights: Mapping[Any, Any]) -> Row:
     figures = [f"{column[name]:,}" for name in ("missing", *OUTCOMES)]
     notes, aside = [column["reason"]], ""
-    if "error" in column:
-        measured = column["filled"] and pd.notna(column["error"])
-        figures.append(f"{column['error']:.2f}" if measured else "")
-        if measured and column["error"] >= NO_BETTER:
-            has_levels = column["kind"] in ("ordinal", "nominal")
-            notes.append(f"no better than the {'mode' if has_levels else 'mean'}")
+    if "is_weak" in column:
+        figures.append(f"{column['error']:.2f}" if pd.notna(column["error"]) else "")
+        if column["is_weak"]:
+            notes.append(f"no better than the {'mode' if has_levels(column['kind']) else 'mean'}")
     if column["filled"]:
         aside = _ranked(weights.get(column["label"], {}), most=2)
     bar = {outcome: column[outcome] / longest for outcome in OUTCOMES}

@@ -39,6 +39,8 @@ class TableEncoder:
     required: frozenset[Hashable]  # the columns of which the user wants every gap filled
     classes: Classes | None
     misread_notes: dict[Hashable, str]
+    n_rows: int  # of the whole fitted table
+    n_missing: dict[Hashable, int]
     rules: bool  # the parameter of that name
     encoded: dict[int, EncodedColumn] = field(init=False)  # both, by position
     positions: dict[Hashable, int] = field(init=False)

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..arrays import Array, scattered, sort_by_group
 from .column import EncodedColumn
+from .names import indicator_label
 
 MAX_REGIONS = 3
 MAX_LEVELS = 30
@@ -46,9 +47,12 @@ class RegionFinder:
         self.values, self.columns = values, columns
         samples = np.sort(values[: len(columns), scattered(values.shape[1], SAMPLE_ROWS)], axis=1)
         self.commonest = [_commonest(sample) for sample in samples]
+        # An indicator from an earlier fill marks a column's gaps, and does not explain them.
+        indicators = {indicator_label(column.label, n) for column in columns for n in (1, 2)}
         probes = [
             (driver, rows[np.arange(PROBE_ROWS) % len(rows)])
             for driver, sample in enumerate(samples)
+            if columns[driver].label not in indicators
             for rows in self._probes(driver, sample[~np.isnan(sample)])
             if len(rows) >= MIN_PROBE_ROWS
         ]

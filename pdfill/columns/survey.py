@@ -60,6 +60,8 @@ def learn_encoder(
         required=frozenset(label for label in columns if must_be_filled(label, roles)),
         classes=Classes.learn(used[-1], values[len(used) - 1]) if n_targets == 1 else None,
         misread_notes=notes,
+        n_rows=population.n_rows,
+        n_missing=population.n_missing,
         rules=roles.rules,
     )
     return encoder, values

@@ -1,6 +1,5 @@
 """Writes fills into a copy of the frame. Observed cells are never rebuilt."""
 
-import warnings
 from typing import Any
 
 import numpy as np
@@ -58,7 +57,7 @@ def lossless(values: Any, dtype: Any) -> Any | None:
         return pd.Categorical.from_codes(codes, dtype=dtype) if (codes >= 0).all() else None
     original = pd.Series(values, dtype=values.dtype, copy=False)
     try:
-        with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+        with np.errstate(all="ignore"):
             cast = original.astype(dtype)
             same = (np.asarray(cast.astype(object)) == np.asarray(original.astype(object))).all()
     except (TypeError, ValueError, ArithmeticError, NotImplementedError):

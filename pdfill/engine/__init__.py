@@ -5,7 +5,7 @@ from .fitted import FittedFill, fit_model
 from .inputs import CheckedInput, absent_targets, check_input
 from .laws import learn_laws
 from .preview import preview
-from .run import FillResult, fill_new_rows, fit_and_fill
+from .run import FillResult, NewRows, fill_new_rows, fit_and_fill
 from .spec import FillOptions, FillSpec, Method, check_is_method
 
 __all__ = [
@@ -15,6 +15,7 @@ __all__ = [
     "FillSpec",
     "FittedFill",
     "Method",
+    "NewRows",
     "absent_targets",
     "check_input",
     "check_is_method",

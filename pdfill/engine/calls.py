@@ -5,12 +5,15 @@ from typing import Any
 
 import pandas as pd
 
-from ..audit import record
-from ..audit.provenance import Provenance
+from ..audit.content import after_fill
+from ..audit.history import History
+from ..audit.record import KEY
+from ..audit.recording import before_fill, make_record
 from ..audit.warning import warn_of
 from ..columns.leave import leave_masks
 from ..errors import FillError
 from .fitted import FittedFill, fit_model
+from .indicators import choose_indicators
 from .inputs import absent_targets, check_input
 from .laws import survey
 from .run import FillResult, fill_new_rows, fit_and_fill
@@ -28,8 +31,9 @@ def fit(spec: FillSpec, frame: pd.DataFrame) -> FittedFill:
                 spec.options.leave, given.frame, list(given.data), new_rows=False
             )
         laws = survey(spec, given, in_leave)
+        indicators = choose_indicators(spec.add_indicator, laws.encoder, given)
         fitted = fit_model(
-            spec, laws, given.frame.index, given.labels, in_sample=False, new_rows=True
+            spec, laws, given.frame.index, given.labels, indicators, in_sample=False, new_rows=True
         )
     warn_of({}, fitted.encoder.notes(has_gaps=True))
     return fitted
@@ -41,8 +45,9 @@ def fit_transform(
     """Fit a frame and fill it in-sample. Without `new_rows`, the fit is good for nothing else."""
     with spec.options.execution(spec.name):
         given = check_input(frame, spec.options.schema)
+        earlier = before_fill(given.frame)
         fitted, result = fit_and_fill(spec, given, new_rows=new_rows)
-    return fitted, _deliver(fitted, result)
+    return fitted, _deliver(fitted, result, earlier)
 
 
 def fill_frame(spec: FillSpec, frame: pd.DataFrame) -> pd.DataFrame:
@@ -62,8 +67,9 @@ def transform(
     with options.execution(fitted.step["method"]):
         absent = absent_targets(fitted, frame, use_target=use_target, by_label=by_label)
         given = check_input(frame, options.schema, absent)
+        earlier = before_fill(given.frame)
         result = fill_new_rows(fitted, options, given, use_target=use_target)
-    return _deliver(fitted, result)
+    return _deliver(fitted, result, earlier)
 
 
 def fill_using(imputer: Any, frame: pd.DataFrame, *, use_target: bool) -> pd.DataFrame:
@@ -75,17 +81,14 @@ def fill_using(imputer: Any, frame: pd.DataFrame, *, use_target: bool) -> pd.Dat
     return transform(imputer.fitted_, options, frame, use_target=use_target, by_label=True)
 
 
-def _deliver(fitted: FittedFill, result: FillResult) -> pd.DataFrame:
+def _deliver(fitted: FittedFill, result: FillResult, earlier: History | None) -> pd.DataFrame:
     """Put the audit's record on the filled frame, and give the one warning."""
     frame = result.frame
-    provenance = Provenance.of(frame, result.gaps, fitted.row_labels, fitted.private_details)
-    frame.attrs[record.KEY] = record.extend(
-        frame.attrs.get(record.KEY),
-        fitted.step,
-        result.counts,
-        fitted.reports[result.mode].details,
-        fitted.facts_for(result.mode),
-        provenance,
+    details, rules = fitted.reports[result.mode].details, fitted.facts_for(result.mode)
+    before = earlier.content if earlier else None
+    content = after_fill(before, fitted.step, result.counts, details, rules)
+    frame.attrs[KEY] = make_record(
+        earlier, content, frame, result.gaps, fitted.row_labels, fitted.private_details
     )
     warn_of(unexpected_gaps(result.totals), result.notes)
     return frame

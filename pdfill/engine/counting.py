@@ -16,11 +16,11 @@ from .stages import Batch, Decision
 def count(
     fitted: FittedFill, batch: Batch, decisions: dict[Hashable, Decision], n_repaired: Counter[int]
 ) -> FillCounts:
-    encoder, errors = fitted.encoder, fitted.reports[batch.mode].errors
+    encoder = fitted.encoder
     columns, n_deduced = [], Counter[int]()
     for label in batch.given.data:
         column, position = encoder.column(label), encoder.positions.get(label, -1)
-        counts = ColumnCounts(label, column.kind, error=errors.get(position))
+        counts = ColumnCounts(label, column.kind)
         if label in decisions:
             decision, gaps = decisions[label], batch.selection[label]
             counts.fallback = int(np.count_nonzero(decision.source == Source.FALLBACK))

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..arrays import Array
-from ..audit.record import to_json_value
+from ..arrays import Array, row_hashes
 from ..columns.encoder import TableEncoder
 from ..model import Abstaining, FitContext, Mode, Model, Report, SkippingBlankRows
 from ..rule_facts import RuleFacts
@@ -16,10 +15,14 @@ from ..rules.base import Rule
 from ..rules.rulebook import Rulebook
 from ..table import Table
 from ..version import __version__
+from .batch_counts import FitCounts
+from .gap_facts import gap_facts
+from .indicators import Indicators
 from .laws import Laws
 from .new_keys import settle_new_keys
 from .reshaping import Reshaped, Reshaping
 from .spec import FillSpec, describe_parameters
+from .support import Support
 from .taming import Taming, tame_fitted_rows
 from .targets import fit_target_model
 from .trends import BeyondRange
@@ -39,6 +42,8 @@ class FittedFill:
     rules: dict[Mode, Rulebook]
     guessed_keys: dict[int, Rule]  # the key rules that have guesses for new rows to keep to
     taming: Taming
+    support: Support
+    indicators: Indicators
     model: Model
     target_model: Model | None  # for new rows, if `subset` names a target
     context: FitContext
@@ -49,6 +54,9 @@ class FittedFill:
     reports: dict[Mode, Report]
     rule_facts: list[RuleFacts]  # by a rule's number
     keeps_possible_values: bool
+    measures_error: bool
+    counts: FitCounts | None  # that new rows are compared with
+    lone_rows: Array  # hashes of the rows that occur once, if errors are measured on new rows
     private_details: dict[str, Any]  # those that quote values, and so never reach a file
 
     def facts_for(self, mode: Mode) -> dict[int, RuleFacts]:
@@ -64,6 +72,7 @@ def fit_model(
     laws: Laws,
     row_labels: pd.Index,
     input_labels: list[Hashable],
+    indicators: Indicators,
     *,
     in_sample: bool,
     new_rows: bool,
@@ -73,6 +82,10 @@ def fit_model(
     if not method.uses_classes:
         encoder = replace(encoder, classes=None)
     table = encoder.table(tame_fitted_rows(encoder, laws.deduced, as_predictors=method.keeps_rules))
+    support = Support.of(table) if spec.rules and method.keeps_rules else Support({})
+    if method.measures_error:
+        fills_all = spec.options.fills_all(spec.sklearn_drives)
+        table = replace(table, gap_facts=gap_facts(laws, table, support, fills_all=fills_all))
     n_usable_rows = table.n_rows - np.count_nonzero(table.blank)
     exact = spec.search == "exact" or (spec.search == "auto" and n_usable_rows <= MAX_EXACT_ROWS)
     context = FitContext(bool(exact), spec.seed, in_sample, new_rows)
@@ -99,6 +112,8 @@ def fit_model(
         rules=rules,
         guessed_keys=guessed_keys,
         taming=Taming.of(encoder) if new_rows else Taming.none(),
+        support=support,
+        indicators=indicators,
         model=model,
         target_model=fit_target_model(table, context) if new_rows and fills_a_target else None,
         context=context,
@@ -106,13 +121,18 @@ def fit_model(
         model_parameters=spec.model_parameters(),
         step={
             "method": spec.name,
-            "parameters": to_json_value(describe_parameters(spec.parameters)),
-            "search": "exact" if exact else "approximate",
+            "parameters": describe_parameters(spec.parameters),
+            "search": ("exact" if exact else "approximate") if method.searches else None,
             "version": __version__,
         },
         reports={mode: _report(model, encoder, mode) for mode in modes},
         rule_facts=laws.facts,
         keeps_possible_values=method.keeps_rules,
+        measures_error=method.measures_error,
+        counts=FitCounts.of(encoder, laws.observed) if new_rows else None,
+        lone_rows=_lone_rows(laws)
+        if new_rows and method.measures_error
+        else np.empty(0, np.uint64),
         private_details=_cut_points(encoder),
     )
 
@@ -134,12 +154,18 @@ def _fit_method(spec: FillSpec, table: Table, context: FitContext, reshaping: Re
     return Reshaped(fit, table, context, reshaping) if reshaping else fit(table, context)
 
 
+def _lone_rows(laws: Laws) -> Array:
+    """A row that occurs often may well come again by chance, but one of these hardly does."""
+    hashes = row_hashes(laws.observed[: laws.encoder.n_features])
+    return hashes[~pd.Index(hashes).duplicated(keep=False)]
+
+
 def _report(model: Model, encoder: TableEncoder, mode: Mode) -> Report:
     report = model.report([column.label for column in encoder.used], mode)
     details = dict(report.details)
     if encoder.classes and encoder.classes.cut:
         details["classes"] = "quartiles of the target"
-    return Report(to_json_value(details), report.errors)
+    return Report(details)
 
 
 def _cut_points(encoder: TableEncoder) -> dict[str, Any]:

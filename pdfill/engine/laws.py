@@ -1,7 +1,7 @@
 """The stage that discovers a table's rules, and deduces what it can by them."""
 
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from ..arrays import Array
 from ..columns.encoder import TableEncoder
@@ -23,13 +23,15 @@ class Laws:
     book: Rulebook
     facts: list[RuleFacts]
     deduced: Deduced
+    in_leave: Mapping[Hashable, Array] = field(default_factory=dict)  # the rows that `leave` names
 
 
 def survey(spec: FillSpec, given: CheckedInput, in_leave: Mapping[Hashable, Array]) -> Laws:
     """Encode a frame and find its rules. `in_leave` masks the rows that `leave` names."""
     roles, frame = spec.roles_in(given), given.frame
     population = Population.of(given.data, len(frame), in_leave)
-    return learn_laws(spec, *learn_encoder(given.data, frame.index, roles, population))
+    laws = learn_laws(spec, *learn_encoder(given.data, frame.index, roles, population))
+    return replace(laws, in_leave=in_leave)
 
 
 def learn_laws(spec: FillSpec, encoder: TableEncoder, values: Array) -> Laws:

@@ -21,7 +21,7 @@ class Preview(NamedTuple):
 def preview(spec: FillSpec, frame: pd.DataFrame) -> Preview:
     given = check_input(frame, None)
     laws = survey(spec, given, {})
-    selection, deduced = select_in_sample(laws, given, {}, fills_all=False), {}
+    selection, deduced = select_in_sample(laws, given, fills_all=False), {}
     for position, rule_numbers in laws.deduced.rule_numbers.items():
         column = laws.encoder.encoded[position]
         deduced[column.label] = column.codec.decode(

@@ -10,7 +10,8 @@ from typing import Self
 
 import numpy as np
 
-from ..arrays import Array, Cells
+from ..arrays import Array, Cells, scattered
+from ..columns.circles import angles_of, from_angles
 from ..columns.column import EncodedColumn
 from ..columns.encoder import TableEncoder
 from ..model import FitContext, Mode, Model, Report
@@ -19,6 +20,9 @@ from ..rules.dummies import Dummies
 from ..rules.durations import Duration
 from ..rules.rulebook import Rulebook
 from ..table import Role, Rows, Table, make_rows
+from .reshaped_doubts import restore_distributions
+
+MAX_TIMES_KEPT = 500
 
 
 @dataclass(frozen=True)
@@ -66,7 +70,7 @@ class Reshaping:
         for position, spike in self.spikes.items():
             values[position] -= spike
         for sine, (position, column) in enumerate(self.circles.items(), self.n_features):
-            angles = _angles(column, given[position])
+            angles = angles_of(column, given[position])
             values[position], values[sine] = np.cos(angles), np.sin(angles)
         self._carry_back(values, lambda rule: np.array(rule.usual))  # to place the row in time
         for rule in self.durations:
@@ -95,7 +99,7 @@ class Reshaping:
         origins[self.n_features : self.n_features + len(sines)] = list(self.circles)
         origins[list(self.dummies)] = list(self.dummies.values())
         has_spike = np.isin(np.arange(table.n_columns), list(self.spikes))
-        return replace(table, has_spike=has_spike, origins=origins)
+        return replace(table, has_spike=has_spike, origins=origins, gap_facts=given.gap_facts)
 
     def _carry_back(self, values: Array, days_of: Callable[[Duration], Array]) -> None:
         """Give each missing start the time of its end, less the days between."""
@@ -108,8 +112,7 @@ class Reshaping:
         """The features of `given`, completed from their `filled` form. Spikes are not restored."""
         values = filled[: self.n_features].copy()
         for sine, (position, column) in enumerate(self.circles.items(), self.n_features):
-            turns = np.arctan2(filled[sine], filled[position]) / (2 * np.pi)
-            values[position] = _onto_circle(column, turns)
+            values[position] = from_angles(column, np.arctan2(filled[sine], filled[position]))
 
         def days_of(rule: Duration) -> Array:
             days = filled[rule.end].clip(rule.shortest, rule.longest)
@@ -129,24 +132,6 @@ class Reshaping:
         return values
 
 
-def _angles(column: EncodedColumn, encoded: Array) -> Array:
-    return column.codec.to_numbers(encoded) * (2 * np.pi / (column.period or 1))
-
-
-def _onto_circle(column: EncodedColumn, turns: Array) -> Array:
-    """Angles as encoded values, in the turn that is centred on the observed range."""
-    period, possible = column.period or 1, column.possible
-    middle = column.codec.to_numbers(np.array((possible.low + possible.high) / 2))
-    numbers = (turns * period - middle + period / 2) % period + middle - period / 2
-    return column.codec.from_numbers(numbers)
-
-
-def circular_mean(column: EncodedColumn, encoded: Array) -> float:
-    angles = _angles(column, encoded)
-    turns = np.arctan2(np.nansum(np.sin(angles)), np.nansum(np.cos(angles))) / (2 * np.pi)
-    return float(_onto_circle(column, turns))
-
-
 class Reshaped(Model):
     def __init__(
         self,
@@ -157,17 +142,15 @@ class Reshaped(Model):
     ) -> None:
         inner = reshaping.table(table)
         self.reshaping, self.model = reshaping, fit(inner, context)
-        # An end's error is measured against the mean duration, but reported against the mean end.
-        self.error_scales = {
-            rule.end: float(
-                np.nanstd(inner.values[rule.end]) / np.nanstd(rule.numbers(rule.end, table.values))
-            )
-            for rule in reshaping.durations
-        }
+        self.times = {}  # a sample of each, since an error is reported against the mean time
+        for position in {column for rule in reshaping.durations for column in rule.columns}:
+            observed = table.values[position, ~np.isnan(table.values[position])]
+            self.times[position] = observed[scattered(len(observed), MAX_TIMES_KEPT)]
 
     def predict(self, rows: Rows, mode: Mode) -> Predictions:
         reshaping, inner = self.reshaping, self.reshaping.rows(rows)
         found = self.model.predict(inner, mode)
+        distributions = restore_distributions(reshaping, rows.values, inner, found, self.times)
         if reshaping.moves_gaps:
             values = reshaping.restore(rows.values, inner.with_fills(found.value))
             found = self._at_gaps(found, inner.gaps, rows.gaps)
@@ -178,7 +161,8 @@ class Reshaped(Model):
             found.unbounded = is_time if found.unbounded is None else is_time | found.unbounded
         spikes = np.zeros(reshaping.n_features)
         spikes[list(reshaping.spikes)] = list(reshaping.spikes.values())
-        return replace(found, value=found.value + spikes[rows.gaps.column])
+        values = found.value + spikes[rows.gaps.column]
+        return replace(found, value=values, distributions=distributions)
 
     def _at_gaps(self, found: Predictions, cells: Cells, gaps: Cells) -> Predictions:
         """The predictions that were made for `cells`, in the order of `gaps`."""
@@ -187,20 +171,12 @@ class Reshaped(Model):
         _, own, theirs = np.intersect1d(wanted, given, assume_unique=True, return_indices=True)
         moved = Predictions.unanswered(gaps.size)
         moved.put(own, found.take(theirs))
-        changed = {*self.reshaping.circles, *(rule.end for rule in self.reshaping.durations)}
-        moved.distributions = [part for part in found.distributions if part.column not in changed]
         return moved
 
     def report(self, labels: Sequence[Hashable], mode: Mode) -> Report:
         n_features, circles = self.reshaping.n_features, self.reshaping.circles
-        sines = [f"sine of {labels[position]}" for position in circles]
-        report = self.model.report([*labels[:n_features], *sines, *labels[n_features:]], mode)
-        errors = {c: round(e * self.error_scales.get(c, 1), 4) for c, e in report.errors.items()}
-        for sine, position in enumerate(circles, n_features):
-            parts = [errors.pop(part) for part in (position, sine) if part in errors]
-            if parts:
-                errors[position] = round(sum(parts) / len(parts), 4)
-        return replace(report, errors=errors)
+        sines = [labels[position] for position in circles]
+        return self.model.report([*labels[:n_features], *sines, *labels[n_features:]], mode)
 
     def count_iterations(self) -> int:
         return self.model.count_iterations()

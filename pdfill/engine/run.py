@@ -1,27 +1,42 @@
 """Runs the stages in order, on the fitted rows or on new ones."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
+from enum import Enum, auto
 
 import numpy as np
 import pandas as pd
 
 from ..audit.counts import FillCounts
+from ..audit.drift import BatchCounts
 from ..audit.provenance import FilledGaps
 from ..columns.leave import leave_masks
 from ..columns.special_rows import find_total_row
 from ..model import Mode
+from ..predictions import HiddenCells
 from ..rules.deduction import deduce
+from .batch_trial import measure_batch
 from .counting import count
 from .fitted import FittedFill, fit_model
+from .indicators import choose_indicators, with_indicators
 from .inputs import CheckedInput
 from .laws import survey
 from .selection import GapTotals, Selector, select_in_sample, totals_of
 from .spec import FillOptions, FillSpec
 from .stages import Batch, decide, decode, keep_rules, predict, write
+from .uncertainty import assess
 from .validation import validate
 
-MIN_BATCH_TO_JUDGE = 101  # rows; a smaller batch may lack most of a column by chance
+MIN_ROWS_FOR_ERROR = 200  # of a batch of new rows
+MIN_PARTITION_ROWS = 20  # to add to the error of a batch
+
+
+class NewRows(Enum):
+    """What some new rows are, which decides how their error is known."""
+
+    BATCH = auto()
+    PARTITION = auto()  # of a batch
+    FITTED_TABLE = auto()  # a part of the table that the fitted rows were sampled from
 
 
 @dataclass(frozen=True)
@@ -43,18 +58,30 @@ def fit_and_fill(
     in_leave = leave_masks(spec.options.leave, given.frame, list(given.data), new_rows=False)
     laws = survey(spec, given, in_leave)
     encoder, fills_all = laws.encoder, spec.options.fills_all(spec.sklearn_drives)
-    selection = select_in_sample(laws, given, in_leave, fills_all=fills_all)
+    selection = select_in_sample(laws, given, fills_all=fills_all)
     anything_to_fill = any(gaps.totals.n_wanted for gaps in selection.values())
+    indicators = choose_indicators(spec.add_indicator, encoder, given)
     fitted = fit_model(
-        spec, laws, given.frame.index, given.labels, in_sample=anything_to_fill, new_rows=new_rows
+        spec,
+        laws,
+        given.frame.index,
+        given.labels,
+        indicators,
+        in_sample=anything_to_fill,
+        new_rows=new_rows,
     )
     book = laws.book.without_blanks() if fills_all else laws.book
     batch = Batch(given, laws.observed, laws.deduced, fitted.table, book, selection, Mode.IN_SAMPLE)
-    return fitted, _fill(fitted, spec.options, batch, encoder.notes(has_gaps=bool(selection)))
+    return fitted, _fill(fitted, spec.options, batch, encoder.notes(has_gaps=bool(selection)), None)
 
 
 def fill_new_rows(
-    fitted: FittedFill, options: FillOptions, given: CheckedInput, *, use_target: bool
+    fitted: FittedFill,
+    options: FillOptions,
+    given: CheckedInput,
+    *,
+    use_target: bool,
+    nature: NewRows = NewRows.BATCH,
 ) -> FillResult:
     """Fill each row from the fitted table alone."""
     encoder, mode, index = fitted.encoder, fitted.mode_for_new_rows(use_target), given.frame.index
@@ -75,41 +102,52 @@ def fill_new_rows(
     selection = selector.select(given, read)
     rows = encoder.rows(fitted.taming.apply(deduced.values))
     batch = Batch(given, values, deduced, rows, book.updated(fitted.guessed_keys), selection, mode)
-    return _fill(fitted, options, batch, notes | _newly_empty(fitted, batch))
+    if nature is NewRows.FITTED_TABLE:  # the fit's own hidden cells were of these rows
+        return _fill(fitted, options, batch, notes, None)
+
+    min_rows = MIN_PARTITION_ROWS if nature is NewRows.PARTITION else MIN_ROWS_FOR_ERROR
+    can_measure = fitted.measures_error and len(index) >= min_rows
+    measured = measure_batch(fitted, batch) if can_measure else {}
+    result = _fill(fitted, options, batch, notes, measured)
+    assert fitted.counts is not None
+    return _compared_with_fit(result, fitted.counts.of_batch(encoder, read, values, selection))
+
+
+def _compared_with_fit(result: FillResult, counts: Mapping[Hashable, BatchCounts]) -> FillResult:
+    """The result with the counts of new rows, and a note on each column that is clearly worse."""
+    for column in result.counts.columns:
+        column.batch = counts.get(column.label)
+        if column.batch and (note := column.batch.note()):
+            known = result.notes.get(column.label)
+            result.notes[column.label] = f"{known}. It also {note}" if known else note
+    return replace(result, counts=replace(result.counts, min_rows_for_error=MIN_ROWS_FOR_ERROR))
 
 
 def _fill(
-    fitted: FittedFill, options: FillOptions, batch: Batch, notes: dict[Hashable, str]
+    fitted: FittedFill,
+    options: FillOptions,
+    batch: Batch,
+    notes: dict[Hashable, str],
+    measured: Mapping[int, HiddenCells] | None,
 ) -> FillResult:
     decisions = decide(fitted, batch, predict(fitted, batch), options.fallback)
     n_repaired = keep_rules(fitted, batch, decisions)
     if batch.given.schema:
         frame, filled = validate(fitted, batch, decisions)
-        counts = count(fitted, batch, decisions, n_repaired)
     else:
-        filled = decode(fitted.encoder, batch.selection, decisions)
-        counts = count(fitted, batch, decisions, n_repaired)
-        decisions.clear()  # before the frame is copied, which is when memory peaks
-        frame = write(fitted.encoder, batch.given, filled)
-    totals = totals_of(batch.selection)
+        frame, filled = None, decode(fitted.encoder, batch.selection, decisions)
+    counts, totals = count(fitted, batch, decisions, n_repaired), totals_of(batch.selection)
     for label, decision in decisions.items():
-        totals[label] = replace(totals[label], skipped=totals[label].skipped | decision.withdrawn)
+        if decision.withdrawn:
+            skipped = totals[label].skipped | decision.withdrawn
+            totals[label] = replace(totals[label], skipped=skipped)
+    assessed = assess(fitted, batch, decisions, measured) if fitted.measures_error else {}
+    for column in counts.columns:
+        if found := assessed.get(column.label):
+            column.loss, gaps = found.loss, filled[column.label]
+            gaps.bands, gaps.probability = found.bands, found.probability
+    decisions.clear()  # before the frame is copied, which is when memory peaks
+    if frame is None:
+        frame = write(fitted.encoder, batch.given, filled)
+    frame = with_indicators(frame, batch.given, fitted.indicators)
     return FillResult(frame, batch.mode, counts, filled, totals, notes)
-
-
-def _newly_empty(fitted: FittedFill, batch: Batch) -> dict[Hashable, str]:
-    """A note for each column that a batch has mostly lost, and that was mostly there at fit."""
-    notes: dict[Hashable, str] = {}
-    blank = batch.rows.blank
-    if len(blank) < MIN_BATCH_TO_JUDGE:
-        return notes
-    for label, gaps in batch.selection.items():
-        if np.count_nonzero(gaps.wanted & ~blank[gaps.rows]) <= np.count_nonzero(~blank) / 2:
-            continue
-        n_observed = np.count_nonzero(~np.isnan(fitted.observed[fitted.encoder.positions[label]]))
-        if n_observed >= np.count_nonzero(~fitted.table.blank) / 2:
-            notes[label] = (
-                "is more than half empty in this batch, but was not at fit. "
-                "It was filled; check its source"
-            )
-    return notes

@@ -30,6 +30,11 @@ class GapTotals:
     skipped: dict[Reason, int]
     at_most: bool = False  # whether fewer may stay, since the rows have not been looked at
 
+    @property
+    def n_unasked(self) -> int:
+        """The gaps that the user did not ask to keep."""
+        return self.n_wanted + sum(n for reason, n in self.skipped.items() if reason.unexpected)
+
     @classmethod
     def of(
         cls, n_missing: int, n_in_leave: int, n_blank: int, skip: Skip | None, *, is_deducible: bool
@@ -94,6 +99,10 @@ class Selector:
         refuse_unmeetable_schema(given, totals_of(selection))
         return selection
 
+    def staying(self, label: Hashable, rows: Array) -> Array:
+        """For each of a column's gaps at `rows`, whether it stays."""
+        return ~self._select_in(label, rows, None).wanted
+
     def _select_in(self, label: Hashable, rows: Array, blank: Array | None) -> ColumnGaps:
         wanted, skipped = np.ones(len(rows), bool), dict[Reason, int]()
         position = self.encoder.positions.get(label)
@@ -128,13 +137,16 @@ class Selector:
                 yield reason, rule.has_new_key(Subset(self.values, rows))
 
 
-def select_in_sample(
-    laws: Laws, given: CheckedInput, in_leave: Mapping[Hashable, Array], *, fills_all: bool
-) -> Selection:
+def select_in_sample(laws: Laws, given: CheckedInput, *, fills_all: bool) -> Selection:
     """Choose the gaps to fill in the very rows that `laws` were found in."""
     total = find_total_row(given.data, given.frame.index) if laws.encoder.rules else None
     selector = Selector(
-        laws.encoder, laws.book, laws.deduced.values, in_leave, fills_all, total and total.position
+        laws.encoder,
+        laws.book,
+        laws.deduced.values,
+        laws.in_leave,
+        fills_all,
+        total and total.position,
     )
     return selector.select(given, given.data)
 

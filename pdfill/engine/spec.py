@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from ..choices import Fallback, Kinds, Labels, Leave, Schema, Search
+from ..choices import AddIndicator, Fallback, Kinds, Labels, Leave, Schema, Search
 from ..columns.roles import ColumnRoles, labels_of, make_roles
 from ..errors import FillError, check_choice, check_count, listing
 from ..kernels.work import execution
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from .inputs import CheckedInput
 
 # The encoder keeps what these came to, so a method never sees them.
-COLUMN_PARAMETERS = ("target", "subset", "ignore", "leave", "kinds", "schema")
+COLUMN_PARAMETERS = ("target", "subset", "ignore", "leave", "kinds", "schema", "add_indicator")
 
 
 class Method:
@@ -34,6 +34,8 @@ class Method:
     skips_blank_rows: ClassVar[bool] = False  # whether its model is to be spared them
     keeps_rules: ClassVar[bool] = True  # whether its fills are made to keep the table's rules
     follows_trends: ClassVar[bool] = False  # whether they go on beyond the fitted range
+    measures_error: ClassVar[bool] = False  # whether its predictions come with hidden cells
+    searches: ClassVar[bool] = True  # whether `search` has any bearing on it
     fitted_: "FittedFill"
 
     def check_parameters(self) -> None:
@@ -76,7 +78,12 @@ class FillOptions:
     @classmethod
     def of(cls, imputer: Any, *, sklearn_drives: bool = False) -> Self:
         leave = False if imputer.leave is None and sklearn_drives else imputer.leave
-        return cls(leave, imputer.schema, imputer.fallback, imputer.n_jobs, imputer.progress)
+        schema = imputer.schema
+        if schema is not None and imputer.add_indicator is not False:
+            from ..schema.adapter import with_optional_indicators  # pandera is slow to import
+
+            schema = with_optional_indicators(schema)
+        return cls(leave, schema, imputer.fallback, imputer.n_jobs, imputer.progress)
 
     def fills_all(self, sklearn_drives: bool) -> bool:
         """Whether even the gaps that seem to mean "has none" are to be filled."""
@@ -99,6 +106,7 @@ class FillSpec:
     subset: Labels
     ignore: Labels
     kinds: Kinds
+    add_indicator: AddIndicator
     rules: bool
     search: Search
     seed: int
@@ -122,6 +130,7 @@ class FillSpec:
             subset=imputer.subset,
             ignore=imputer.ignore,
             kinds=imputer.kinds,
+            add_indicator=imputer.add_indicator,
             rules=bool(imputer.rules),
             search=imputer.search,
             seed=seed,
@@ -168,6 +177,8 @@ def describe_parameters(parameters: Mapping[str, Any]) -> dict[str, Any]:
 def _describe(name: str, value: Any) -> Any:
     if name in ("leave", "schema") and not isinstance(value, bool | None):
         return "given"
+    if isinstance(value, np.bool_):
+        return bool(value)
     if value is None or isinstance(value, str | Integral | tuple):
         return value
     if isinstance(value, Method):

@@ -10,6 +10,7 @@ import pandas as pd
 from ..arrays import Array
 from ..audit.provenance import FilledGaps, Source, is_from_model, is_guess
 from ..choices import Fallback
+from ..columns.circles import circular_mean
 from ..columns.column import EncodedColumn
 from ..columns.encoder import TableEncoder
 from ..columns.writing import plain_copy, same_dtype, write_across_dtypes, write_fills
@@ -24,9 +25,10 @@ from ..rules.rulebook import Rulebook
 from ..table import Rows
 from .fitted import FittedFill
 from .inputs import CheckedInput
-from .reshaping import circular_mean
 from .selection import ColumnGaps, Selection
 from .targets import fit_target_model, target_gaps
+
+MIN_GAPS_TO_COMPACT = 1000
 
 
 @dataclass(frozen=True)
@@ -48,12 +50,12 @@ class Decision:
 
     source: Array
     predictions: Predictions
-    n_unanswered: int = 0
+    unanswered: list[Reason] = field(default_factory=list)  # why gaps went to `fallback`
     withdrawn: Counter[Reason] = field(default_factory=Counter)  # fills that failed a schema
+    unrepaired: Array | None = None  # the values before the rules, in a column that has key rules
 
     def reasons_left(self, gaps: ColumnGaps) -> list[Reason]:
-        unanswered = [Reason(SkipReason.NO_ANSWER)] if self.n_unanswered else []
-        return [*gaps.totals.skipped, *self.withdrawn, *unanswered]
+        return [*gaps.totals.skipped, *self.withdrawn, *self.unanswered]
 
 
 def predict(fitted: FittedFill, batch: Batch) -> dict[Hashable, Predictions]:
@@ -125,14 +127,30 @@ def decide(
             known = batch.deduced.values[column, gaps.rows]
             is_deduced = gaps.wanted & ~np.isnan(known)
             source[is_deduced], found.value[is_deduced] = Source.RULE, known[is_deduced]
-        if np.isnan(found.value[gaps.wanted]).any():
-            _apply_fallback(decision, gaps, label, _mean_or_mode(fitted, column), fallback)
+        _note_unanswered(fitted, batch, decision, column, gaps)
+        if decision.unanswered:
+            _apply_fallback(decision, gaps, label, mean_or_mode(fitted, column), fallback)
         has_no_donor = ~is_from_model(source)
         found.n_donors[has_no_donor], found.donor[has_no_donor] = 0, -1
     return decisions
 
 
-def _mean_or_mode(fitted: FittedFill, column: int) -> float:
+def _note_unanswered(
+    fitted: FittedFill, batch: Batch, decision: Decision, column: int, gaps: ColumnGaps
+) -> None:
+    """Withdraw the guesses that nothing observed supports, and say why gaps have no value."""
+    values, has_no_answer = decision.predictions.value, np.isnan(decision.predictions.value)
+    if column in fitted.support.columns:
+        is_unsupported = is_from_model(decision.source) & ~batch.rows.blank[gaps.rows]
+        is_unsupported &= fitted.support.lacking(column, batch.rows.values, gaps.rows)
+        values[is_unsupported], has_no_answer[is_unsupported] = np.nan, False
+        if is_unsupported.any():
+            decision.unanswered.append(Reason(SkipReason.NO_SUPPORT))
+    if has_no_answer[gaps.wanted].any():
+        decision.unanswered.append(Reason(SkipReason.NO_ANSWER))
+
+
+def mean_or_mode(fitted: FittedFill, column: int) -> float:
     if column in fitted.encoder.keys:
         return float(pd.Series(fitted.observed[column]).mode()[0])
     if fitted.encoder.used[column].period:
@@ -141,18 +159,17 @@ def _mean_or_mode(fitted: FittedFill, column: int) -> float:
 
 
 def _apply_fallback(
-    decision: Decision, gaps: ColumnGaps, label: Hashable, mean_or_mode: float, fallback: Fallback
+    decision: Decision, gaps: ColumnGaps, label: Hashable, value: float, fallback: Fallback
 ) -> None:
     unanswered = gaps.wanted & np.isnan(decision.predictions.value)
-    decision.n_unanswered = int(np.count_nonzero(unanswered))
-    if decision.n_unanswered and fallback == "raise":
+    if fallback == "raise":
         raise FillError(
-            f"The method has no answer for {decision.n_unanswered:,} gaps in column {label!r}, "
+            f"The method has no answer for {unanswered.sum():,} gaps in column {label!r}, "
             f"at positions {listing(gaps.rows[unanswered].tolist())}. "
             "Pass fallback='simple' for the mean or mode, or 'keep' to leave them."
         )
     decision.source[unanswered] = Source.LEFT if fallback == "keep" else Source.FALLBACK
-    decision.predictions.value[unanswered] = mean_or_mode
+    decision.predictions.value[unanswered] = value
 
 
 def keep_rules(
@@ -181,6 +198,10 @@ def keep_rules(
     together = batch.mode is Mode.IN_SAMPLE
     repaired = repair(book, batch.deduced.values, rows, guesses, together=together)
     for position, (found, guessed) in places.items():
+        if fitted.measures_error and book.keys_around(position):
+            own, decision = guesses[position], decisions[encoder.encoded[position].label]
+            decision.unrepaired = found.value.copy()
+            decision.unrepaired[guessed] = own.possible(own.values)
         found.value[guessed] = repaired.values[position]
     return repaired.n_changed
 
@@ -195,8 +216,15 @@ def decode(
         fills = found.value[decision.source != Source.LEFT]
         if isinstance(column, EncodedColumn) and gaps.totals.n_wanted:
             fills = column.codec.decode(fills)
-        filled[label] = FilledGaps(gaps.rows, decision.source, found.n_donors, found.donor, fills)
+        n_donors, donor = _compact(found.n_donors), _compact(found.donor)
+        filled[label] = FilledGaps(gaps.rows, decision.source, n_donors, donor, fills)
     return filled
+
+
+def _compact(numbers: Array) -> Array:
+    """The same numbers, in no memory if all are equal. Every slice of the result keeps them."""
+    is_constant = len(numbers) > MIN_GAPS_TO_COMPACT and (numbers == numbers[0]).all()
+    return np.broadcast_to(numbers[0], numbers.shape) if is_constant else numbers
 
 
 def write(

@@ -1,6 +1,7 @@
 """Runs methods on the same hidden cells, and ranks them."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from dataclasses import replace
 from itertools import islice
 from typing import Any, get_args
 
@@ -15,12 +16,16 @@ from ..columns.reading import read_frame
 from ..columns.roles import ColumnRoles, labels_of, make_roles, named_columns
 from ..columns.survey import learn_encoder
 from ..engine import FillOptions, FillSpec
+from ..engine.gap_facts import gap_facts
+from ..engine.laws import Laws
+from ..engine.support import Support
 from ..engine.taming import tame_fitted_rows
 from ..errors import FillError, check_choice, check_count, check_number, suggestion
-from ..holdout import draw_masks
+from ..holdout import draw_masks, find_shapes, hide_like
 from ..imputer import Imputer
 from ..methods import IMPUTERS, imputer_class
 from ..rules.deduction import Deduced
+from ..rules.rulebook import discover
 from ..table import Table
 from .ranking import rank_by_column, rank_methods
 from .trial import Trial
@@ -32,7 +37,7 @@ def compare(
     methods: Any,
     rate: float,
     repeats: int,
-    mechanism: Mechanism,
+    mechanism: Mechanism | None,
     by_column: bool,
     max_rows: int | None,
     target: Labels,
@@ -47,7 +52,8 @@ def compare(
     check_number("rate", rate, 0, 0.95, above_low=True)
     check_count("repeats", repeats)
     check_count("max_rows", max_rows, 2, optional=True)
-    check_choice("mechanism", mechanism, get_args(Mechanism))
+    if mechanism is not None:
+        check_choice("mechanism", mechanism, get_args(Mechanism))
     check_count("random_state", random_state, 0, optional=True)
     options = FillOptions(n_jobs=n_jobs, progress=progress)
     roles = make_roles(labels_of(frame), target=target, subset=subset, ignore=ignore, kinds=kinds)
@@ -56,17 +62,22 @@ def compare(
 
     random = np.random.default_rng(random_state)
     usable = tame_fitted_rows(encoder, Deduced(values), as_predictors=False)
-    table = encoder.table(usable).without_blank_rows()
-    table = table.sample(max_rows or len(frame), int(random.integers(2**32)))
+    whole = encoder.table(usable)
+    if mechanism in (None, "patterns") and whole.gaps.size:
+        whole = _with_gap_facts(whole, encoder, values)
+    whole = whole.without_blank_rows()
+    rows = whole.sample_rows(max_rows or len(frame), int(random.integers(2**32)))
+    table = whole.part(whole.values.take(rows, axis=1))
     columns = _columns_to_hide(encoder, table, roles, imputers.values())
     if not len(columns):
         raise _nothing_hidden()
     scores = []
     with options.execution("compare"):
-        for hidden in islice(draw_masks(table.values, columns, rate, mechanism, random), repeats):
-            if not hidden.any():
+        masks = _masks(whole, rows, columns, rate, mechanism, random)
+        for hidden, scored in islice(masks, repeats):
+            if not scored.any():
                 continue
-            trial = Trial(encoder, table, hidden)
+            trial = Trial(encoder, table, hidden, scored)
             for name, imputer in imputers.items():
                 scores += [row | {"method": name} for row in trial.run(imputer)]
     if not scores:
@@ -76,6 +87,35 @@ def compare(
     if by_column:
         return rank_by_column(pd.DataFrame(scores), [column.label for column in encoder.used])
     return rank_methods(pd.DataFrame(scores))
+
+
+def _with_gap_facts(table: Table, encoder: TableEncoder, values: Array) -> Table:
+    laws = Laws(encoder, values, discover(encoder, values)[0], [], Deduced(values))
+    return replace(table, gap_facts=gap_facts(laws, table, Support.of(table), fills_all=False))
+
+
+def _masks(
+    whole: Table,
+    rows: Array,
+    columns: Array,
+    rate: float,
+    mechanism: Mechanism | None,
+    random: np.random.Generator,
+) -> Iterator[tuple[Array, Array]]:
+    """Endless masks over some rows: of the cells to hide, and of those among them to score."""
+    values, facts = whole.values.take(rows, axis=1), whole.gap_facts
+    gapped = [c for c in columns.tolist() if len(facts.rows_to_fill(c, np.isnan(whole.values[c])))]
+    if mechanism == "patterns" and not gapped:
+        raise FillError(
+            "mechanism='patterns' copies the frame's own gaps, and the columns to score have none "
+            "to fill. Pass mechanism='random'."
+        )
+    if mechanism in (None, "patterns") and gapped:
+        shapes = find_shapes(whole.values, facts, gapped, random)
+        while True:
+            yield next(hide_like(shapes, values, rows, rate, random))[:2]
+    for hidden in draw_masks(values, columns, rate, mechanism or "random", random):
+        yield hidden, hidden
 
 
 def _imputers(methods: Any, n_targets: int, random_state: int | None) -> dict[Hashable, Any]:

@@ -27,11 +27,11 @@ def _kind_of(column: EncodedColumn) -> str | Circular:
 
 
 class Trial:
-    def __init__(self, encoder: TableEncoder, truth: Table, hidden: Array) -> None:
-        self.encoder, self.truth, self.hidden = encoder, truth, hidden
+    def __init__(self, encoder: TableEncoder, truth: Table, hidden: Array, scored: Array) -> None:
+        self.encoder, self.truth, self.scored = encoder, truth, scored
         self.shown = truth.like(np.where(hidden, np.nan, truth.values))
         self.deviations = truth.deviations()
-        self.scored_columns = np.flatnonzero(hidden.any(axis=1)).tolist()
+        self.scored_columns = np.flatnonzero(scored.any(axis=1)).tolist()
 
     def run(self, imputer: Any) -> list[dict[str, Any]]:
         """The scores of each column that has hidden cells."""
@@ -42,12 +42,12 @@ class Trial:
             filled = fill(clone(imputer, safe=False))
         seconds = time.perf_counter() - start - sum(one_off)
         return [
-            self._scores(column, filled[column, self.hidden[column]]) | {"seconds": seconds}
+            self._scores(column, filled[column, self.scored[column]]) | {"seconds": seconds}
             for column in self.scored_columns
         ]
 
     def _scores(self, column: int, fills: Array) -> dict[str, Any]:
-        truth = self.truth.values[column, self.hidden[column]]
+        truth = self.truth.values[column, self.scored[column]]
         baseline = np.full(len(truth), self.shown.mean_or_mode[column])
         answered, has_levels = np.isfinite(fills), bool(self.truth.n_levels[column])
         if self.encoder.used[column].kind == "integer":

@@ -79,15 +79,17 @@ def _condition(
 
 
 @summing_helper
-def _add_uncertainty(gaps: Array, factor: Array, weight: float, products: Array) -> None:
-    """Add the gaps' conditional covariance, the inverse of what `factor` factorises."""
-    n_gaps = len(gaps)
-    for b in range(n_gaps):  # the inverse factor, transposed, goes above the diagonal
+def _invert(factor: Array, n_gaps: int) -> None:
+    """Put the inverse of a factor, transposed, above its diagonal."""
+    for b in range(n_gaps):
         for a in range(b + 1, n_gaps):
             factor[b, a] = -_dot(factor[a, b:], factor[b, b:], a - b) * factor[a, a]
-    for a in range(n_gaps):
-        for b in range(a + 1):
-            products[gaps[a], gaps[b]] += weight * _dot(factor[a, a:], factor[b, a:], n_gaps - a)
+
+
+@summing_helper
+def _covariance(factor: Array, n_gaps: int, a: int, b: int) -> float:
+    """The conditional covariance of a row's gaps `a` and `b <= a`, from an inverted factor."""
+    return _dot(factor[a, a:], factor[b, a:], n_gaps - a)
 
 
 @summing_kernel
@@ -100,8 +102,12 @@ def _expect(
     factors: Array,
     shares: Array,
     completed: Array,
+    squares: Array,
 ) -> None:
-    """EM's E-step. It writes `completed`, and adds to `sums` unless those are empty."""
+    """EM's E-step. It writes `completed`, and adds to `sums` and `squares` unless they are empty.
+
+    `squares` gets the expected square of each gap.
+    """
     size, n_components, learning = rows.shape[1], len(shares), len(sums.weights) > 0
     for i in range(len(rows)):
         row, n_gaps = rows[i], 0
@@ -126,14 +132,23 @@ def _expect(
             share, offset = shares[k] / total, offsets[k]
             for feature in gaps[:n_gaps]:
                 completed[i, feature] += share * (mixture.means[k, feature] + offset[feature])
-            if learning and share > NEGLIGIBLE:
+            if share <= NEGLIGIBLE or not (learning or len(squares)):
+                continue
+            _invert(factors[k], n_gaps)
+            for a in range(n_gaps if len(squares) else 0):
+                mean = mixture.means[k, gaps[a]] + offset[gaps[a]]
+                squares[i, gaps[a]] += share * (mean * mean + _covariance(factors[k], n_gaps, a, a))
+            if learning:
                 sums.weights[k] += share
                 for a in range(size):
                     weighted, line = share * offset[a], sums.products[k, a]
                     sums.offsets[k, a] += weighted
                     for b in range(a + 1):
                         line[b] += weighted * offset[b]
-                _add_uncertainty(gaps[:n_gaps], factors[k], share, sums.products[k])
+                for a in range(n_gaps):
+                    for b in range(a + 1):
+                        covariance = _covariance(factors[k], n_gaps, a, b)
+                        sums.products[k, gaps[a], gaps[b]] += share * covariance
 
 
 def _no_sums(n_components: int, size: int) -> Sums:
@@ -146,8 +161,14 @@ def component_ns(size: int, n_gaps: float) -> float:
     return 60 + 0.15 * size**2 + n_gaps**2 * (6 + n_gaps / 10)
 
 
-def expect(rows: Array, mixture: Mixture, *, learning: bool = False) -> tuple[Array, Sums]:
-    """`rows[row, feature]` with conditional means for its NaNs, and EM's sums if `learning`."""
+def expect(
+    rows: Array, mixture: Mixture, *, learning: bool = False, squares: Array | None = None
+) -> tuple[Array, Sums]:
+    """`rows[row, feature]` with conditional means for its NaNs, and EM's sums if `learning`.
+
+    The conditional means of the NaNs' squares are added to `squares`.
+    """
+    squares = np.empty((0, 0)) if squares is None else squares
     n_components, size = mixture.means.shape
     completed, n_gaps = np.empty_like(rows), np.count_nonzero(np.isnan(rows), axis=1)
     most = int(n_gaps.max(initial=0))
@@ -159,7 +180,7 @@ def expect(rows: Array, mixture: Mixture, *, learning: bool = False) -> tuple[Ar
         _expect(
             rows[start:stop], mixture, sums, np.empty(size + 1, np.uint32),
             np.empty((n_components, size)), np.empty((n_components, most + 1, most + 1)),
-            np.empty(n_components), completed[start:stop],
+            np.empty(n_components), completed[start:stop], squares[start:stop],
         )  # fmt: skip
         return sums
 

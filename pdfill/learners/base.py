@@ -2,21 +2,30 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
-from typing import ClassVar, Self
+from dataclasses import dataclass, field
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
 from ..arrays import Array
+from ..holdout.shapes import lacks_most
 from ..table import Table
 
 MAX_LEVELS = 31  # a column with more gets no share per level
 MAX_PREDICTORS = 24
 BASELINE = "simple"
+SPREAD = "spread"  # names no estimate, but the likely size of a quantity's error
 
 # For some gaps of one column, by name: `[gap, level]` shares where `has_shares`, and else
 # `[gap, 1]` values.
 Estimates = dict[str, Array]
+
+
+class Situation(NamedTuple):
+    """A column, in the rows that have or lack the block of columns that goes missing with it."""
+
+    column: int
+    lacks_block: bool = False
 
 
 def has_shares(n_levels: int) -> bool:
@@ -53,11 +62,30 @@ class Training:
     exact: bool
     seed: int
     budget_rows: int  # sizes the models, so that a trial on a sample runs the whole table's
+    blocks: dict[int, Array] = field(default_factory=dict)  # by column, those missing with it
 
-    def predictors(self, column: int) -> Array:
-        """The other columns that a column depends on most, strongest first."""
+    def predictors(self, situation: Situation) -> Array:
+        """The other columns that a column depends on most, and that its rows have."""
+        column, usable = situation.column, self.table.varies
+        usable[column] = False
+        if situation.lacks_block:
+            usable[self.blocks[column]] = False
         order = np.argsort(-self.dependence[column], kind="stable")
-        return order[(order != column) & self.table.varies[order]][:MAX_PREDICTORS]
+        return order[usable[order]][:MAX_PREDICTORS]
+
+    def situations(self, column: int) -> list[Situation]:
+        return [Situation(column), Situation(column, True)][: 1 + (column in self.blocks)]
+
+    def by_situation(self, values: Array, gaps: Mapping[int, Array]) -> dict[Situation, Array]:
+        """Split the rows that are listed for each column by the situation that they are in."""
+        split = {}
+        for column, rows in gaps.items():
+            if column not in self.blocks:
+                split[Situation(column)] = rows
+                continue
+            lacks = lacks_most(np.isnan(values[np.ix_(self.blocks[column], rows)]))
+            split |= {s: rows[lacks == s.lacks_block] for s in self.situations(column)}
+        return {situation: rows for situation, rows in split.items() if len(rows)}
 
 
 @dataclass(frozen=True)
@@ -68,6 +96,7 @@ class Query:
     completed: Array  # as in `Training`
     # If they are rows of the training table with some cells hidden, their positions in it.
     training_rows: Array | None = None
+    lacks_block: bool = False  # of the rows that are asked for; see `Situation`
 
 
 class Learner(ABC):
@@ -88,9 +117,13 @@ class Learner(ABC):
     def __init__(self, training: Training) -> None:
         """Learn what all columns share."""
 
-    def for_columns(self, columns: Collection[int]) -> Self:
-        """A learner that is ready to estimate these columns, if it has a model for each."""
+    def ready_for(self, situations: Collection[Situation]) -> Self:
+        """A learner that is ready to estimate in these situations, if it has a model for each."""
         return self
+
+    def spreads(self, values: Array, gaps: Mapping[int, Array]) -> dict[int, Array]:
+        """Only the SPREAD of some quantities, if this is the learner whose estimates have it."""
+        return {}
 
     @abstractmethod
     def estimate(self, query: Query, gaps: Mapping[int, Array]) -> dict[int, Estimates]:

@@ -1,110 +1,147 @@
-"""Weighs the learners, column by column, by their errors on hidden cells."""
+"""Weighs the learners by their errors on hidden cells, for each column and situation."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import nnls
 
 from ..arrays import Array
-from ..holdout import score
-from .base import BASELINE, MAX_LEVELS, Estimates, best_guess
+from ..predictions import HiddenCells
+from ..table import Table
+from .base import BASELINE, MAX_LEVELS, SPREAD, Estimates, Situation, best_guess, has_shares
 from .spikes import fit_least_amount, zero_or_amount
 from .trials import HoldoutPredictions
 
 PSEUDO_CELLS = 200  # how far a column's errors are drawn toward those of all columns
 RIDGE_CELLS = 2  # spreads the weight over learners that the errors cannot tell apart
 MIN_WEIGHT = 0.02
+N_FOLDS = 4
 
 Weights = dict[str, float]
 
 
+class Blended(NamedTuple):
+    guesses: Array
+    doubts: Array  # see `Distribution`
+    level_shares: Array | None
+
+
 @dataclass(frozen=True)
-class BlendWeights:
-    """By column: the learners' weights, and how their blend did on the hidden cells."""
+class Mix:
+    """How the learners' estimates become the guesses of one column in one situation."""
 
-    weights: dict[int, Weights] = field(default_factory=dict)
-    errors: dict[int, float] = field(default_factory=dict)  # where the mean or mode scores 1
-    residuals: dict[int, Array] = field(default_factory=dict)  # of quantities
-    least_amounts: dict[int, float] = field(default_factory=dict)  # of columns with a spike
+    n_levels: int
+    weights: Weights
+    least_amount: float | None = None  # of a column with a spike
+    tested: HiddenCells | None = None  # each was guessed by a mix that had not seen it
+
+    def apply(self, estimates: Estimates) -> Blended:
+        # Summing differences from one learner keeps an agreed value exact.
+        anchor = estimates[next(iter(self.weights))]
+        mean = anchor + sum(w * (estimates[name] - anchor) for name, w in self.weights.items())
+        guesses = best_guess(mean, self.n_levels)
+        if has_shares(self.n_levels):
+            return Blended(guesses, 1 - mean.max(axis=1), mean.astype(np.float32))
+        if self.least_amount is not None:
+            guesses = zero_or_amount(guesses, self.least_amount)
+        if self.n_levels or SPREAD not in estimates:
+            return Blended(guesses, np.ones(len(guesses)), None)
+        variance = estimates[SPREAD][:, 0] ** 2 + (guesses - mean[:, 0]) ** 2
+        return Blended(guesses, np.sqrt(variance), None)
 
 
-def blend(estimates: Estimates, weights: Weights) -> Array:
-    """The weighted mean. Summing differences from one learner keeps an agreed value exact."""
-    anchor = estimates[next(iter(weights))]
-    return anchor + sum(weight * (estimates[name] - anchor) for name, weight in weights.items())
-
-
-def fit_weights(holdout: dict[int, HoldoutPredictions]) -> BlendWeights:
-    covariances = {
-        column: _error_covariance(predictions)
-        for column, predictions in holdout.items()
-        if predictions.trials and predictions.n_levels <= MAX_LEVELS
+def fit_mixes(
+    table: Table,
+    names: Mapping[Situation, Sequence[str]],
+    holdout: Mapping[Situation, HoldoutPredictions],
+) -> dict[Situation, Mix]:
+    """A mix for each situation in `names`, which lists the estimates that it can have."""
+    products = {
+        situation: _error_products(held, names[situation], table.n_levels[situation.column])
+        for situation, held in holdout.items()
     }
-    overall = np.mean(list(covariances.values()), axis=0) if covariances else None
-    fitted = BlendWeights()
-    for column, predictions in holdout.items():
-        if predictions.n_levels > MAX_LEVELS:
-            weights = {_most_often_right(predictions): 1.0}
+    blendable = [s for s in holdout if table.n_levels[s.column] <= MAX_LEVELS]
+    usual = {}  # by whether the block is lacking: the covariance of errors, over all columns
+    for lacks_block in (False, True):
+        alike = [s for s in blendable if s.lacks_block == lacks_block]
+        if alike:
+            usual[lacks_block] = np.mean([_scaled(products[s].sum(axis=0)) for s in alike], axis=0)
+
+    mixes = {}
+    for situation, its_names in names.items():
+        n_levels, prior = int(table.n_levels[situation.column]), usual.get(situation.lacks_block)
+        fitter = _Fitter(its_names, n_levels, bool(table.has_spike[situation.column]), prior)
+        if situation in holdout:
+            mixes[situation] = fitter.fit_and_test(holdout[situation], products[situation])
         else:
-            weights = _least_squares(predictions, covariances.get(column), overall)
-        fitted.weights[column] = weights
-        if predictions.trials:
-            _measure(fitted, column, predictions)
-    return fitted
+            mixes[situation] = fitter.untested()
+    return mixes
 
 
-def _error_covariance(predictions: HoldoutPredictions) -> Array:
-    """The covariance of the learners' errors, scaled to a mean variance of 1."""
-    truth, estimates = predictions.pooled(predictions.names)
-    right = truth[:, None]
-    if predictions.n_levels:
-        right = right == np.arange(predictions.n_levels)
-    errors = np.array([(estimate - right).ravel() for estimate in estimates.values()])
+def _folds(units: Array) -> Array:
+    return np.unique(units, return_inverse=True)[1] % N_FOLDS
+
+
+def _error_products(held: HoldoutPredictions, names: Sequence[str], n_levels: int) -> Array:
+    """`[fold, learner, learner]`: the sums of the products of the learners' errors."""
+    errors = np.array([held.estimates[name] for name in names])
+    if has_shares(n_levels):
+        errors -= held.truth[:, None] == np.arange(n_levels)
+    elif n_levels:
+        errors = 1.0 * (errors != held.truth[:, None])
+    else:
+        errors -= held.truth[:, None]
     errors /= np.abs(errors).max() or 1
-    products = np.einsum("ai,bi->ab", errors, errors)
-    return np.asarray(products / (np.trace(products) / len(errors) or 1))
+    folds = _folds(held.units)
+    by_fold = (errors[:, folds == fold] for fold in range(N_FOLDS))
+    return np.array([np.einsum("aik,bik->ab", part, part) for part in by_fold])
 
 
-def _least_squares(
-    predictions: HoldoutPredictions, own: Array | None, overall: Array | None
-) -> Weights:
-    """The non-negative weights that sum to 1 and minimise the blend's squared error."""
-    names = predictions.names
-    identity = np.eye(len(names))
-    covariance = PSEUDO_CELLS * (identity if overall is None else overall)
-    if own is not None:
-        covariance += sum(map(len, predictions.truths)) * own
-    factor = np.linalg.cholesky(covariance + RIDGE_CELLS * identity)
-    solved = nnls(factor.T, np.linalg.solve(factor, np.ones(len(names))))[0]
-    solved[solved < MIN_WEIGHT * solved.sum()] = 0
-    shares = (solved / solved.sum()).tolist()
-    return {name: share for name, share in zip(names, shares, strict=True) if share}
+def _scaled(products: Array) -> Array:
+    """As a covariance with a mean variance of 1."""
+    return np.asarray(products / (np.trace(products) / len(products) or 1))
 
 
-def _most_often_right(predictions: HoldoutPredictions) -> str:
-    """The name of the learner that got the most hidden cells right.
+@dataclass(frozen=True)
+class _Fitter:
+    names: Sequence[str]
+    n_levels: int
+    has_spike: bool
+    prior: Array | None
 
-    For a column with too many levels to give each a probability, which cannot be blended.
-    """
-    names = sorted(predictions.names, key=lambda name: name == BASELINE)  # it loses a tie
-    if not predictions.trials:
-        return names[0]
-    truth, estimates = predictions.pooled(names)
-    return max(names, key=lambda name: np.count_nonzero(estimates[name][:, 0] == truth))
+    def untested(self) -> Mix:
+        return Mix(self.n_levels, self._weights(np.zeros((len(self.names),) * 2), 0))
 
+    def fit_and_test(self, held: HoldoutPredictions, products: Array) -> Mix:
+        """The mix of all the cells, tested on each fold by a mix of the others."""
+        folds, total = _folds(held.units), products.sum(axis=0)
+        guesses, doubts = np.empty((2, len(folds)))
+        for fold in np.unique(folds):
+            mix = self._fit(held.take(folds != fold), total - products[fold])
+            blended = mix.apply(held.take(folds == fold).estimates)
+            guesses[folds == fold], doubts[folds == fold] = blended.guesses, blended.doubts
+        tested = HiddenCells(held.truth, guesses, doubts, held.units)
+        return replace(self._fit(held, total), tested=tested)
 
-def _measure(fitted: BlendWeights, column: int, predictions: HoldoutPredictions) -> None:
-    """Add a column's error and residuals under its weights."""
-    weights, n_levels = fitted.weights[column], predictions.n_levels
-    truth, estimates = predictions.pooled([BASELINE, *weights])
-    fills = best_guess(blend(estimates, weights), n_levels)
-    if predictions.has_spike:
-        fitted.least_amounts[column] = fit_least_amount(fills, truth)
-        fills = zero_or_amount(fills, fitted.least_amounts[column])
-    baseline = best_guess(estimates[BASELINE], n_levels)
-    unit = np.ptp([truth, fills, baseline])  # any unit that keeps the squares finite
-    scored = score(truth, fills, baseline, unit, has_levels=n_levels > 0)
-    if scored.baseline_loss:
-        fitted.errors[column] = round(scored.loss / scored.baseline_loss, 4)
-    if not n_levels:
-        fitted.residuals[column] = truth - fills
+    def _fit(self, held: HoldoutPredictions, products: Array) -> Mix:
+        mix = Mix(self.n_levels, self._weights(products, len(np.unique(held.units))))
+        if not (self.has_spike and len(held.truth)):
+            return mix
+        means = mix.apply(held.estimates).guesses
+        return replace(mix, least_amount=fit_least_amount(means, held.truth))
+
+    def _weights(self, products: Array, n_units: int) -> Weights:
+        """The non-negative weights that sum to 1 and minimise the blend's squared error."""
+        if self.n_levels > MAX_LEVELS:  # it has no shares to blend, so the best learner takes all
+            n_wrong = dict(zip(self.names, np.diag(products), strict=True))
+            return {min(self.names, key=lambda name: (n_wrong[name], name == BASELINE)): 1.0}
+        identity = np.eye(len(self.names))
+        covariance = PSEUDO_CELLS * (identity if self.prior is None else self.prior)
+        covariance += n_units * _scaled(products) + RIDGE_CELLS * identity
+        factor = np.linalg.cholesky(covariance)
+        solved = nnls(factor.T, np.linalg.solve(factor, np.ones(len(self.names))))[0]
+        solved[solved < MIN_WEIGHT * solved.sum()] = 0
+        shares = (solved / solved.sum()).tolist()
+        return {name: share for name, share in zip(self.names, shares, strict=True) if share}

@@ -71,6 +71,16 @@ class Design:
         low, high = self.low[column], self.high[column]
         return np.asarray(low + raw.clip(0, 1) * (high - low))
 
+    def decode_spread(self, column: int, centres: Array, deviations: Array) -> Array:
+        """Standard deviations of a quantity's feature about `centres`, in the column's units."""
+        feature = self.features(column)
+        spreads = deviations * self.spread[feature]
+        if log_scale := self.log_scales[column]:
+            logs = centres * self.spread[feature] + self.centre[feature]
+            most = np.log1p(log_scale)
+            spreads = np.exp(logs.clip(0, most)) * np.sinh(np.minimum(spreads, most)) / log_scale
+        return np.asarray(np.minimum(spreads, 1) * (self.high[column] - self.low[column]))
+
     def _unstandardised(self, values: Array) -> Array:
         taken, columns = values.T[:, self.column_of], self.column_of
         raw = np.ascontiguousarray((taken - self.low[columns]) * self.scale[columns])

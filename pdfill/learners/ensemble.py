@@ -17,12 +17,13 @@ from .base import (
     Estimates,
     Learner,
     Query,
+    Situation,
     Training,
     best_guess,
     mean_or_mode,
 )
 
-Needed = Mapping[int, Collection[str]]  # by column, the names of the estimates that are needed
+Needed = Mapping[Situation, Collection[str]]  # the names of the estimates that are needed
 
 
 class FirstPass(NamedTuple):
@@ -45,9 +46,9 @@ class Ensemble:
         return [name for learner in able for name in learner.names]
 
     def ready_for(self, needed: Needed) -> "Ensemble":
-        """This ensemble, with a model kept for each column where a learner needs one."""
+        """This ensemble, with a model kept for each situation where a learner needs one."""
         learners = [
-            learner.for_columns([column for column in needed if _uses(needed[column], learner)])
+            learner.ready_for([s for s, names in needed.items() if _uses(names, learner)])
             for learner in self.learners
         ]
         return Ensemble(self.training, learners)
@@ -55,25 +56,30 @@ class Ensemble:
     def first_pass(self, values: Array) -> FirstPass:
         return _first_pass(self.learners, self.training.table, values)
 
-    def estimate(
-        self, first_pass: FirstPass, needed: Needed, rows: Mapping[int, Array] | None = None
-    ) -> Iterator[tuple[int, Estimates]]:
-        """The needed estimates, for each column's gaps or for those of them in `rows`.
+    def spreads(self, values: Array, gaps: Mapping[int, Array]) -> dict[int, Array]:
+        quantities = {c: rows for c, rows in gaps.items() if not self.training.table.n_levels[c]}
+        found = (learner.spreads(values, quantities) for learner in self.learners)
+        return next(filter(None, found), {})
 
-        A model that `ready_for` did not keep is made for its column and dropped again, so that
+    def estimate(
+        self, first_pass: FirstPass, needed: Needed, rows: Mapping[Situation, Array]
+    ) -> Iterator[tuple[Situation, Estimates]]:
+        """The needed estimates, for the gaps in the `rows` of each situation.
+
+        A model that `ready_for` did not keep is made for its situation and dropped again, so that
         a one-off fill holds one such model at a time.
         """
-        for column, names in needed.items():
-            gap_rows = first_pass.gaps[column]
-            estimates = dict(first_pass.estimates.get(column, {}))
-            if rows is not None:
-                chosen, gap_rows = gap_rows.searchsorted(rows[column]), rows[column]
+        for situation, gap_rows in rows.items():
+            column, estimates = situation.column, dict(first_pass.estimates[situation.column])
+            if len(gap_rows) < len(first_pass.gaps[column]):
+                chosen = first_pass.gaps[column].searchsorted(gap_rows)
                 estimates = {name: estimate[chosen] for name, estimate in estimates.items()}
+            query = replace(first_pass.query, lacks_block=situation.lacks_block)
             for learner in self.learners:
-                if not learner.goes_first and _uses(names, learner):
-                    ready = learner.for_columns([column])
-                    estimates |= ready.estimate(first_pass.query, {column: gap_rows})[column]
-            yield column, estimates
+                if not learner.goes_first and _uses(needed[situation], learner):
+                    ready = learner.ready_for([situation])
+                    estimates |= ready.estimate(query, {column: gap_rows})[column]
+            yield situation, estimates
 
 
 def fit_ensemble(

@@ -7,9 +7,9 @@ import numpy as np
 
 from ..arrays import Array
 from ..kernels.gaussian import Mixture, component_ns, expect
-from .base import Estimates, Learner, Query, Training
+from .base import SPREAD, Estimates, Learner, Query, Training
 from .design import Design
-from .gaussians import fit_gaussian, fit_mixtures
+from .gaussians import MIN_VARIANCE, fit_gaussian, fit_mixtures
 
 # Work is rationed by a cost model, never by the clock, so results do not depend on the machine.
 ROUND_NS = 5e7  # all mixtures, once over a small table
@@ -29,23 +29,43 @@ class MixtureSet(NamedTuple):
     design: Design
     mixtures: list[Mixture]
 
-    def estimate(self, values: Array, gaps: Mapping[int, Array]) -> dict[int, Array]:
-        parts: dict[int, list[Array]] = {column: [] for column in gaps}
+    def estimate(
+        self, values: Array, gaps: Mapping[int, Array], *, with_spreads: bool
+    ) -> tuple[dict[int, Array], dict[int, Array]]:
+        """By column: the estimates, and for quantities their conditional standard deviations."""
+        estimates: dict[int, list[Array]] = {}
+        spreads: dict[int, list[Array]] = {}
         chunk_rows = max(1, CHUNK_CELLS // self.design.size)
         for start in range(0, values.shape[1], chunk_rows):
             stop = start + chunk_rows
             encoded = self.design.encode(values[:, start:stop])
-            completed = [expect(encoded, mixture)[0] for mixture in self.mixtures]
+            squares = np.zeros_like(encoded) if with_spreads else None
+            completed = [expect(encoded, mixture, squares=squares)[0] for mixture in self.mixtures]
             for column, rows in gaps.items():
                 in_chunk = rows[slice(*rows.searchsorted((start, stop)))] - start
-                if len(in_chunk):
-                    parts[column].append(self._mean_estimate(completed, column, in_chunk))
-        return {column: np.concatenate(part) for column, part in parts.items()}
+                if not len(in_chunk):
+                    continue
+                cells = in_chunk, self.design.features(column)
+                means = [one[cells] for one in completed]
+                estimates.setdefault(column, []).append(self._mean_estimate(column, means))
+                if squares is not None and column not in self.design.shares:
+                    spreads.setdefault(column, []).append(
+                        self._spread(column, means, squares[cells])
+                    )
+        return _joined(estimates), _joined(spreads)
 
-    def _mean_estimate(self, completed: list[Array], column: int, rows: Array) -> Array:
-        features = self.design.features(column)
-        decoded = self.design.decode(column, np.vstack([one[rows, features] for one in completed]))
-        return np.asarray(sum(np.split(decoded, len(completed))) / len(completed))
+    def _mean_estimate(self, column: int, means: list[Array]) -> Array:
+        decoded = self.design.decode(column, np.vstack(means))
+        return np.asarray(sum(np.split(decoded, len(means))) / len(means))
+
+    def _spread(self, column: int, means: list[Array], squares: Array) -> Array:
+        mean = np.asarray(sum(means) / len(means))
+        variance = np.maximum(squares / len(means) - mean**2, MIN_VARIANCE)
+        return self.design.decode_spread(column, mean, np.sqrt(variance))
+
+
+def _joined(parts: dict[int, list[Array]]) -> dict[int, Array]:
+    return {column: np.concatenate(its_parts) for column, its_parts in parts.items()}
 
 
 class JointModels(Learner):
@@ -55,13 +75,22 @@ class JointModels(Learner):
         self.models = _fit_models(training)
         self.names = tuple(self.models)
         self.completing = self.names[1:] or self.names  # the mixtures, if there are any
+        self.spreading = self.completing[:1]
 
     def estimate(self, query: Query, gaps: Mapping[int, Array]) -> dict[int, Estimates]:
         estimates: dict[int, Estimates] = {column: {} for column in gaps}
         for name, model in self.models.items():
-            for column, estimate in model.estimate(query.values, gaps).items():
+            found, spreads = model.estimate(query.values, gaps, with_spreads=name in self.spreading)
+            for column, estimate in found.items():
                 estimates[column][name] = estimate
+            for column, spread in spreads.items():
+                estimates[column][SPREAD] = spread
         return estimates
+
+    def spreads(self, values: Array, gaps: Mapping[int, Array]) -> dict[int, Array]:
+        if not (self.spreading and gaps):
+            return {}
+        return self.models[self.spreading[0]].estimate(values, gaps, with_spreads=True)[1]
 
 
 def _fit_models(training: Training) -> dict[str, MixtureSet]:

@@ -8,7 +8,7 @@ from ..arrays import Array, Cells
 from ..kernels.donors import Donors
 from ..kernels.lists import vote_lists
 from ..kernels.search import DonorPolicy
-from .base import Estimates, Learner, Query, Training, baseline_estimate, has_shares
+from .base import Estimates, Learner, Query, Situation, Training, baseline_estimate, has_shares
 
 # By name: how many donors vote, and the power of their squared distance that divides a vote.
 VOTES = {"neighbours": (10, 0.5), "close_neighbours": (3, 1.0)}
@@ -24,7 +24,11 @@ class Neighbours(Learner):
     def __init__(self, training: Training) -> None:
         self.table = table = training.table
         self.baselines = [baseline_estimate(table, column) for column in range(table.n_columns)]
-        metric = table.metric(_profiles(training) * table.standard_weights(), missing=0.0)
+        situations = [s for c in range(table.n_columns) for s in training.situations(c)]
+        self.profiles = {situation: number for number, situation in enumerate(situations, 1)}
+        metric = table.metric(
+            _profiles(training, self.profiles) * table.standard_weights(), missing=0.0
+        )
         self.donors = Donors(
             training.completed, table.values, table.n_levels, metric, exact=training.exact
         )
@@ -47,7 +51,8 @@ class Neighbours(Learner):
         n_sought = N_DONORS if query.training_rows is None else N_DONORS + 1
         cells = Cells(rows, np.full(len(rows), column))
         policy = DonorPolicy(n_sought, probes=N_PROBES)
-        nearest, distances = self.donors.neighbours(query.values, cells, policy, 1 + column)
+        profile = self.profiles[Situation(column, query.lacks_block)]
+        nearest, distances = self.donors.neighbours(query.values, cells, policy, profile)
         if query.training_rows is None:
             return nearest, distances
         is_itself = nearest == query.training_rows[rows, None]
@@ -55,12 +60,11 @@ class Neighbours(Learner):
         return np.take_along_axis(nearest, others, 1), np.take_along_axis(distances, others, 1)
 
 
-def _profiles(training: Training) -> Array:
-    """Weights for the columns. Profile 1 + j finds donors for column j; 0 arranges the donors."""
-    n_columns = training.table.n_columns
-    weights = np.zeros((1 + n_columns, n_columns))
-    for column in range(n_columns):
-        others = training.predictors(column)
-        weights[1 + column, others] = training.dependence[column, others] ** 3 + 1e-9
+def _profiles(training: Training, numbers: Mapping[Situation, int]) -> Array:
+    """Weights for the columns, to find donors in each situation. Profile 0 arranges the donors."""
+    weights = np.zeros((1 + len(numbers), training.table.n_columns))
+    for situation, number in numbers.items():
+        others = training.predictors(situation)
+        weights[number, others] = training.dependence[situation.column, others] ** 3 + 1e-9
     weights[0] = (weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-12)).sum(axis=0)
     return weights

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..kernels.forest import Forest, Settings, TrainingSet, grow_forest, predict
-from .base import Estimates, Learner, Query, Training, baseline_estimate
+from .base import Estimates, Learner, Query, Situation, Training, baseline_estimate
 
 # Budgets, in rows summed over trees.
 MAX_ROWS_PER_COLUMN = 150_000
@@ -29,24 +29,23 @@ class Trees(Learner):
 
     def __init__(self, training: Training) -> None:
         self.training = training
-        self.forests: dict[int, ColumnForest | None] = {}  # None if there is nothing to learn from
+        self.forests: dict[Situation, ColumnForest | None] = {}  # None with nothing to learn from
 
-    def for_columns(self, columns: Collection[int]) -> Self:
+    def ready_for(self, situations: Collection[Situation]) -> Self:
         ready = copy.copy(self)
         ready.forests = {
-            column: self.forests[column] if column in self.forests else self._grow(column)
-            for column in columns
+            s: self.forests[s] if s in self.forests else self._grow(s) for s in situations
         }
         return ready
 
     def estimate(self, query: Query, gaps: Mapping[int, Array]) -> dict[int, Estimates]:
         return {
-            column: {"trees": self._predict(query.completed, column, rows)}
-            for column, rows in gaps.items()
+            column: {"trees": self._predict(query, column, rows)} for column, rows in gaps.items()
         }
 
-    def _grow(self, column: int) -> ColumnForest | None:
-        table, predictors = self.training.table, self.training.predictors(column)
+    def _grow(self, situation: Situation) -> ColumnForest | None:
+        table, column = self.training.table, situation.column
+        predictors = self.training.predictors(situation)
         if not len(predictors) or not table.n_observed[column]:
             return None
         rows = np.flatnonzero(~np.isnan(table.values[column]))
@@ -65,11 +64,11 @@ class Trees(Learner):
         seed = self.training.seed + column
         return ColumnForest(predictors, grow_forest(data, settings, n_trees, tree_rows, seed))
 
-    def _predict(self, completed: Array, column: int, rows: Array) -> Array:
-        table, grown = self.training.table, self.forests[column]
+    def _predict(self, query: Query, column: int, rows: Array) -> Array:
+        table, grown = self.training.table, self.forests[Situation(column, query.lacks_block)]
         if grown is None:
             return np.tile(baseline_estimate(table, column), (len(rows), 1))
-        features = np.ascontiguousarray(self._features(completed, grown.predictors, rows).T)
+        features = np.ascontiguousarray(self._features(query.completed, grown.predictors, rows).T)
         nominal, n_levels = table.nominal[grown.predictors], table.n_levels[column]
         estimates = predict(grown.forest, nominal, features, n_levels)
         if n_levels:

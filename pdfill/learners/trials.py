@@ -1,79 +1,106 @@
-"""Hides observed cells, and records what each learner makes of them."""
+"""Hides observed cells as the table lacks others, and records what each learner makes of them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import islice
+from typing import Self
 
 import numpy as np
 
 from ..arrays import Array, rows_by_column
-from ..holdout import draw_masks
-from .base import BASELINE, Estimates
+from ..holdout import GapShapes, hide_like
+from ..table import Table
+from .base import BASELINE, SPREAD, Estimates, Situation
 from .ensemble import Ensemble, fit_ensemble
 
-HIDDEN_SHARE = 0.12
-WANTED_CELLS = 300  # per column; small tables take more trials to come near it
+MIN_HIDDEN_SHARE, MAX_HIDDEN_SHARE = 0.12, 0.2
+WANTED_CELLS = 400  # per column, or so many keys and runs
 WANTED_IN_ALL = 10_000  # columns pool their evidence, so wide tables need less of each
-MAX_TRIALS = 3
+USUAL_TRIALS = 3  # before more is hidden in each
+MAX_TRIALS = 5
 MIN_TRIAL_ROWS, MAX_TRIAL_ROWS = 2000, 20_000
-MAX_TRIAL_CELLS = 1_000_000
+MAX_TRIAL_CELLS = 1_000_000  # of one trial, and of all together
 
 
-@dataclass
+@dataclass(frozen=True)
 class HoldoutPredictions:
-    """One column's hidden values, and the learners' estimates of them, trial by trial."""
+    """One column's hidden values in one situation, and the learners' estimates of them."""
 
-    n_levels: int
-    has_spike: bool
-    names: list[str]  # of the estimates that the column can have
-    truths: list[Array] = field(default_factory=list)
-    trials: list[Estimates] = field(default_factory=list)
+    truth: Array
+    estimates: Estimates
+    units: Array  # equal for cells that were hidden as one key or run
 
-    def pooled(self, names: Sequence[str]) -> tuple[Array, Estimates]:
-        """The true values and the named estimates, over all trials."""
+    @classmethod
+    def joined(cls, trials: Sequence[Self], names: Sequence[str]) -> Self:
         # A learner that a trial could not afford counts there as the baseline.
         estimates = {
-            name: np.concatenate([trial.get(name, trial[BASELINE]) for trial in self.trials])
+            name: np.concatenate([t.estimates.get(name, t.estimates[BASELINE]) for t in trials])
             for name in names
         }
-        return np.concatenate(self.truths), estimates
+        if all(SPREAD in trial.estimates for trial in trials):
+            estimates[SPREAD] = np.concatenate([trial.estimates[SPREAD] for trial in trials])
+        truth = np.concatenate([trial.truth for trial in trials])
+        return cls(truth, estimates, np.concatenate([trial.units for trial in trials]))
+
+    def take(self, chosen: Array) -> "HoldoutPredictions":
+        estimates = {name: estimate[chosen] for name, estimate in self.estimates.items()}
+        return HoldoutPredictions(self.truth[chosen], estimates, self.units[chosen])
 
 
-def run_trials(whole: Ensemble, columns: Sequence[int]) -> dict[int, HoldoutPredictions]:
+def run_trials(
+    whole: Ensemble, shapes: GapShapes, columns: Sequence[int]
+) -> dict[Situation, HoldoutPredictions]:
     """Each trial hides another share of the cells of `columns`, in a sample of the rows."""
     table, seed = whole.training.table, whole.training.seed
     size = min(MAX_TRIAL_ROWS, max(MIN_TRIAL_ROWS, MAX_TRIAL_CELLS // table.n_columns))
     sample = table.sample_rows(size, seed)
     values = table.values.take(sample, axis=1)
-    is_sampled = len(sample) < table.n_rows
-    borrowed = [learner for learner in whole.learners if is_sampled and learner.needs_whole_table]
+    # The whole table would give away a hidden key or run, through its rows outside the sample.
+    can_borrow = len(sample) < table.n_rows and not shapes.has_groups
+    borrowed = [learner for learner in whole.learners if can_borrow and learner.needs_whole_table]
 
-    holdout = {
-        c: HoldoutPredictions(int(table.n_levels[c]), bool(table.has_spike[c]), whole.names_for(c))
-        for c in columns
-    }
-    random = np.random.default_rng([seed, 1])
-    masks = draw_masks(values, np.array(columns), HIDDEN_SHARE, "folds", random)
-    for hidden in islice(masks, _count_trials(values[list(columns)])):
+    parts: dict[Situation, list[HoldoutPredictions]] = {}
+    n_trials, rate = _plan(table, shapes, sample, columns)
+    masks = hide_like(shapes, values, sample, rate, np.random.default_rng([seed, 1]))
+    for hidden in islice(masks, n_trials):
         # A sine would give its cosine away, and dummies one another.
-        hidden = hidden[table.origins] & ~np.isnan(values)
-        rows = {c: its_rows for c, its_rows in rows_by_column(hidden).items() if c in holdout}
+        cells, scored = (mask[table.origins] & ~np.isnan(values) for mask in hidden[:2])
+        rows = {c: its_rows for c, its_rows in rows_by_column(scored).items() if c in columns}
         if not rows:
             break
-        shown = table.part(np.where(hidden, np.nan, values))
+        shown = table.part(np.where(cells, np.nan, values))
         training = replace(whole.training, table=shown, completed=shown.values)
         ensemble, first_pass = fit_ensemble(training, borrowed)
         if borrowed:
             first_pass = first_pass._replace(query=replace(first_pass.query, training_rows=sample))
-        needed = {column: holdout[column].names for column in rows}
-        for column, estimates in ensemble.estimate(first_pass, needed, rows):
-            holdout[column].truths.append(values[column, rows[column]])
-            holdout[column].trials.append(estimates)
-    return holdout
+        rows_in = training.by_situation(shown.values, rows)
+        needed = {situation: whole.names_for(situation.column) for situation in rows_in}
+        # Real gaps get the whole table's spreads, and a trial's may be on another scale.
+        spreads = whole.spreads(shown.values, rows)
+        for situation, estimates in ensemble.estimate(first_pass, needed, rows_in):
+            column, its_rows = situation.column, rows_in[situation]
+            estimates.pop(SPREAD, None)
+            if column in spreads:
+                estimates[SPREAD] = spreads[column][rows[column].searchsorted(its_rows)]
+            units = hidden.units[table.origins[column], its_rows]
+            part = HoldoutPredictions(values[column, its_rows], estimates, units)
+            parts.setdefault(situation, []).append(part)
+    return {
+        situation: HoldoutPredictions.joined(its_parts, whole.names_for(situation.column))
+        for situation, its_parts in parts.items()
+    }
 
 
-def _count_trials(values: Array) -> int:
-    """How many trials it takes to hide about the wanted number of cells of these columns."""
-    n_hidden = np.ceil(HIDDEN_SHARE * np.count_nonzero(~np.isnan(values), axis=1))
-    wanted = min(WANTED_CELLS / (np.median(n_hidden) + 1), WANTED_IN_ALL / (n_hidden.sum() + 1))
-    return int(np.clip(round(wanted), 1, MAX_TRIALS))
+def _plan(
+    table: Table, shapes: GapShapes, sample: Array, columns: Sequence[int]
+) -> tuple[int, float]:
+    """How many trials to run, and the share to hide in each, to test about the wanted number."""
+    n_cells = table.n_observed[list(columns)] * len(sample) / table.n_rows
+    grouped = [layer.groups for layer in shapes.layers if layer.groups is not None]
+    n_units = max(1, min([np.median(n_cells), *(len(np.unique(g[sample])) for g in grouped)]))
+    wanted_share = WANTED_CELLS / n_units
+    if not grouped:
+        wanted_share = min(wanted_share, WANTED_IN_ALL / (n_cells.sum() + 1))
+    rate = float(np.clip(wanted_share / USUAL_TRIALS, MIN_HIDDEN_SHARE, MAX_HIDDEN_SHARE))
+    affordable = MAX_TRIAL_CELLS // (len(sample) * table.n_columns)
+    return max(1, min(round(wanted_share / rate), affordable, MAX_TRIALS)), rate

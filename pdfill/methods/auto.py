@@ -1,16 +1,17 @@
 """A blend of learners, weighted column by column on cells hidden for the purpose."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
+from ..holdout import GapShapes, find_shapes
 from ..imputer import Imputer, parameters
-from ..learners.base import Training, best_guess, has_shares
-from ..learners.blend import BlendWeights, blend, fit_weights
+from ..learners.base import Situation, Training
+from ..learners.blend import Mix, fit_mixes
 from ..learners.dependence import dependence
 from ..learners.ensemble import Ensemble, FirstPass, fit_ensemble
-from ..learners.spikes import zero_or_amount
 from ..learners.trials import run_trials
 from ..model import FitContext, Mode, Model, Report
 from ..predictions import Distribution, Predictions
@@ -44,6 +45,9 @@ class AutoImputer(Imputer):
         inferred kinds. "numeric" also keeps a column's fills unrounded.
     schema : pandera DataFrameSchema or DataFrameModel, optional
         Checks the input with gaps allowed, guides the fill, and validates the output.
+    add_indicator : bool or labels, default False
+        Append a boolean ``<label>_missing`` for each column that had gaps at fit, outside `target`
+        and `ignore`, or for each one listed.
     rules : bool, default True
         Whether to find the keys, sums, products, orders, combinations and possible values of the
         observed rows, and keep to them. ``simple`` only passes over missing codes and outliers.
@@ -80,75 +84,93 @@ class AutoImputer(Imputer):
     method = "auto"
     skips_blank_rows = True
     follows_trends = True
+    measures_error = True
 
     def fit_model(self, table: Table, context: FitContext) -> Model:
         return Auto(table, context)
 
 
 @dataclass(frozen=True)
+class Learned:
+    """What the trials of some columns showed."""
+
+    shapes: GapShapes = field(default_factory=GapShapes)
+    mixes: dict[Situation, Mix] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, ensemble: Ensemble, shapes: GapShapes, columns: Sequence[int]) -> "Learned":
+        training = ensemble.training
+        names = {s: ensemble.names_for(c) for c in columns for s in training.situations(c)}
+        mixes = fit_mixes(training.table, names, run_trials(ensemble, shapes, columns))
+        return cls(GapShapes(words=shapes.words), mixes)
+
+
+@dataclass(frozen=True)
 class Blend:
-    """Learners, and their weights for some columns."""
+    """Learners, and how to mix them."""
 
     ensemble: Ensemble
-    fitted: BlendWeights
+    learned: Learned
 
     @classmethod
-    def of(cls, ensemble: Ensemble, columns: Sequence[int]) -> "Blend":
-        return cls(ensemble, fit_weights(run_trials(ensemble, columns)))
-
-    @classmethod
-    def for_new_rows(cls, ensemble: Ensemble) -> "Blend":
+    def for_new_rows(cls, ensemble: Ensemble, shapes: GapShapes) -> "Blend":
         """A blend with weights for every feature, since new rows may have a gap in any."""
-        fitted = cls.of(ensemble, range(ensemble.training.table.n_features)).fitted
-        return cls(ensemble.ready_for(fitted.weights), fitted)
+        learned = Learned.of(ensemble, shapes, range(ensemble.training.table.n_features))
+        weights = {situation: mix.weights for situation, mix in learned.mixes.items()}
+        return cls(ensemble.ready_for(weights), learned)
 
     def predict(self, rows: Rows, first_pass: FirstPass | None = None) -> Predictions:
-        table = self.ensemble.training.table
-        first_pass = first_pass or self.ensemble.first_pass(rows.values[: table.n_columns])
+        training, mixes = self.ensemble.training, self.learned.mixes
+        first_pass = first_pass or self.ensemble.first_pass(rows.values[: training.table.n_columns])
+        cells_by_column = rows.gaps.by_column(training.table.n_features)
+        gaps = {c: rows.gaps.row[cells] for c, cells in enumerate(cells_by_column) if len(cells)}
+        rows_in = training.by_situation(first_pass.query.values, gaps)
+        needed = {situation: mixes[situation].weights for situation in rows_in}
         predictions = Predictions.unanswered(rows.gaps.size)
-        cells_by_column = rows.gaps.by_column(table.n_features)
-        needed = {c: mix for c, mix in self.fitted.weights.items() if len(cells_by_column[c])}
-        for column, estimates in self.ensemble.estimate(first_pass, needed):
-            blended, n_levels = blend(estimates, needed[column]), table.n_levels[column]
-            guesses = best_guess(blended, n_levels)
-            if column in self.fitted.least_amounts:
-                guesses = zero_or_amount(guesses, self.fitted.least_amounts[column])
-            predictions.value[cells_by_column[column]] = guesses
-            shares = blended.astype(np.float32) if has_shares(n_levels) else None
-            gap_rows = rows.gaps.row[cells_by_column[column]]
-            residuals = self.fitted.residuals.get(column)
-            predictions.distributions.append(Distribution(column, gap_rows, shares, residuals))
+        for situation, estimates in self.ensemble.estimate(first_pass, needed, rows_in):
+            column, gap_rows, mix = situation.column, rows_in[situation], mixes[situation]
+            guesses, doubts, shares = mix.apply(estimates)
+            cells = cells_by_column[column][gaps[column].searchsorted(gap_rows)]
+            predictions.value[cells] = guesses
+            distribution = Distribution(column, gap_rows, doubts, mix.tested, shares)
+            predictions.distributions.append(distribution)
         return predictions
 
 
 class Auto(Model):
     def __init__(self, table: Table, context: FitContext) -> None:
         self.n_features = table.n_features
-        self.weights = dict.fromkeys(Mode, BlendWeights())
+        self.learned = dict.fromkeys(Mode, Learned())
         self.blends: dict[Mode, Blend] = {}
         if context.in_sample or context.new_rows:
             self._fit_on_all_columns(table, context)
         if context.new_rows:
             blind = self.blends[Mode.NEW_ROWS_WITH_TARGET]
             if table.n_targets:  # rows without one get learners and weights that never saw it
-                blind = Blend.for_new_rows(_fit_learners(table.features_only(), context)[0])
+                features = table.features_only()
+                shapes = _shapes(features, context, for_new_rows=True)
+                blind = Blend.for_new_rows(_fit_learners(features, shapes, context)[0], shapes)
             self.blends[Mode.NEW_ROWS] = blind
-        self.weights |= {mode: blend.fitted for mode, blend in self.blends.items()}
+        self.learned |= {mode: blend.learned for mode, blend in self.blends.items()}
 
     def _fit_on_all_columns(self, table: Table, context: FitContext) -> None:
-        ensemble, own_rows = _fit_learners(table, context)
+        shapes = _shapes(table, context, for_new_rows=context.new_rows)
+        ensemble, own_rows = _fit_learners(table, shapes, context)
         for_new_rows = None
         if context.new_rows:
-            for_new_rows = self.blends[Mode.NEW_ROWS_WITH_TARGET] = Blend.for_new_rows(ensemble)
+            for_new_rows = Blend.for_new_rows(ensemble, shapes)
+            self.blends[Mode.NEW_ROWS_WITH_TARGET] = for_new_rows
             ensemble = for_new_rows.ensemble  # its trees serve the fitted rows too
         if context.in_sample:
             # Trials hide cells only in the columns to fill, so a complete one keeps its strength.
-            incomplete = np.flatnonzero(table.n_observed[: table.n_features] < table.n_rows)
-            if for_new_rows and len(incomplete) == table.n_features:
+            own_shapes = _shapes(table, context, for_new_rows=False) if for_new_rows else shapes
+            columns = _incomplete(table)
+            is_alike = len(columns) == table.n_features and own_shapes.singles == shapes.singles
+            if for_new_rows and is_alike:
                 in_sample = for_new_rows
             else:
-                in_sample = Blend.of(ensemble, incomplete.tolist())
-            self.weights[Mode.IN_SAMPLE] = in_sample.fitted
+                in_sample = Blend(ensemble, Learned.of(ensemble, own_shapes, columns))
+            self.learned[Mode.IN_SAMPLE] = in_sample.learned
             self.in_sample = in_sample.predict(table, own_rows)
 
     def predict(self, rows: Rows, mode: Mode) -> Predictions:
@@ -167,15 +189,39 @@ class Auto(Model):
         return predictions
 
     def report(self, labels: Sequence[Hashable], mode: Mode) -> Report:
-        fitted = self.weights[mode]
-        weights = {
-            labels[column]: {name: round(weight, 4) for name, weight in mix.items()}
-            for column, mix in fitted.weights.items()
-        }
-        return Report({"weights": weights}, fitted.errors)
+        learned = self.learned[mode]
+        weights: dict[str, dict[Hashable, Any]] = {"weights": {}}
+        # A column's weights are those of the situation in which more of its cells were tested.
+        for situation, mix in sorted(learned.mixes.items(), key=lambda pair: _usual_first(*pair)):
+            label = labels[situation.column]
+            name = "other weights" if label in weights["weights"] else "weights"
+            if mix.tested is not None or name == "weights":
+                rounded = {learner: round(weight, 4) for learner, weight in mix.weights.items()}
+                weights.setdefault(name, {})[label] = rounded
+        hidden: dict[str, list[Hashable]] = {}
+        for column, words in learned.shapes.words.items():
+            for how in words:
+                hidden.setdefault(f"hidden {how}", []).append(labels[column])
+        return Report(weights | hidden)
 
 
-def _fit_learners(table: Table, context: FitContext) -> tuple[Ensemble, FirstPass]:
+def _usual_first(situation: Situation, mix: Mix) -> tuple[int, int]:
+    return situation.column, -(0 if mix.tested is None else len(mix.tested.truth))
+
+
+def _incomplete(table: Table) -> list[int]:
+    return list(np.flatnonzero(table.n_observed[: table.n_features] < table.n_rows).tolist())
+
+
+def _shapes(table: Table, context: FitContext, *, for_new_rows: bool) -> GapShapes:
+    columns = range(table.n_features) if for_new_rows else _incomplete(table)
+    random = np.random.default_rng([context.seed, 2])
+    return find_shapes(table.values, table.gap_facts, columns, random, for_new_rows=for_new_rows)
+
+
+def _fit_learners(
+    table: Table, shapes: GapShapes, context: FitContext
+) -> tuple[Ensemble, FirstPass]:
     training = Training(
         table=table,
         completed=table.values,
@@ -183,5 +229,6 @@ def _fit_learners(table: Table, context: FitContext) -> tuple[Ensemble, FirstPas
         exact=context.exact,
         seed=context.seed,
         budget_rows=table.n_rows,
+        blocks=shapes.blocks,
     )
     return fit_ensemble(training)

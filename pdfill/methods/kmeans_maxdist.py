@@ -53,6 +53,9 @@ class KMeansMaxDistImputer(Imputer):
         inferred kinds. "numeric" also keeps a column's fills unrounded.
     schema : pandera DataFrameSchema or DataFrameModel, optional
         Checks the input with gaps allowed, guides the fill, and validates the output.
+    add_indicator : bool or labels, default False
+        Append a boolean ``<label>_missing`` for each column that had gaps at fit, outside `target`
+        and `ignore`, or for each one listed.
     rules : bool, default True
         Whether to find the keys, sums, products, orders, combinations and possible values of the
         observed rows, and keep to them. ``simple`` only passes over missing codes and outliers.

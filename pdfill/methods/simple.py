@@ -37,6 +37,9 @@ class SimpleImputer(Imputer):
         inferred kinds. "numeric" also keeps a column's fills unrounded.
     schema : pandera DataFrameSchema or DataFrameModel, optional
         Checks the input with gaps allowed, guides the fill, and validates the output.
+    add_indicator : bool or labels, default False
+        Append a boolean ``<label>_missing`` for each column that had gaps at fit, outside `target`
+        and `ignore`, or for each one listed.
     rules : bool, default True
         Whether to find the keys, sums, products, orders, combinations and possible values of the
         observed rows, and keep to them. ``simple`` only passes over missing codes and outliers.
@@ -75,6 +78,7 @@ class SimpleImputer(Imputer):
 
     method = "simple"
     keeps_rules = False
+    searches = False
 
     def check_parameters(self) -> None:
         check_choice("strategy", self.strategy, get_args(Strategy))

@@ -8,8 +8,8 @@ import pandas as pd
 from dask.dataframe.dask_expr import new_collection
 
 from ..arrays import objects
-from ..audit import record
 from ..audit.audit import Audit
+from ..audit.content import after_fill, to_json
 from ..audit.counts import FillCounts
 from ..errors import AuditError
 from ..rule_facts import RuleFacts
@@ -56,10 +56,10 @@ def _sums(counts: pd.Series) -> pd.DataFrame:
 
 
 def _audit(counts: pd.DataFrame, marks: list[FilledFrame]) -> Audit:
-    sums, text = _sums(counts)["counts"].sort_index(), None
+    sums, content = _sums(counts)["counts"].sort_index(), None
     for mark, total in zip(marks, sums, strict=True):
-        text = record.extend(text, mark.step, total, mark.details, mark.rules, None)
-    return Audit(text or "")
+        content = after_fill(content, mark.step, total, mark.details, mark.rules)
+    return Audit(to_json(content or {}))
 
 
 def lazy_audit(frame: dd.DataFrame) -> Any:

@@ -18,6 +18,7 @@ from ..engine import (
     FillSpec,
     FittedFill,
     Method,
+    NewRows,
     absent_targets,
     check_is_method,
     fill_new_rows,
@@ -42,7 +43,7 @@ class Filler:
     absent: list[Hashable]  # the targets that the frame lacks
     input_meta: pd.DataFrame
     output_meta: pd.DataFrame
-    has_warned: bool  # whether the call has, of all that the whole table's counts show
+    nature: NewRows
     token: str = field(default_factory=lambda: uuid4().hex)
 
 
@@ -58,8 +59,8 @@ def fit_and_fill(imputer: Method, frame: dd.DataFrame, max_donors: int) -> dd.Da
         use_target=True,
         absent=[],
         input_meta=frame._meta,
-        output_meta=output_meta(empty, fitted.encoder, fitted_here=True),
-        has_warned=True,
+        output_meta=output_meta(empty, fitted, fitted_here=True),
+        nature=NewRows.FITTED_TABLE,
     )
     return _map_filler(filler, frame, masks)
 
@@ -80,8 +81,8 @@ def fill_using(
         use_target=use_target,
         absent=absent,
         input_meta=frame._meta,
-        output_meta=output_meta(empty, fitted.encoder, fitted_here=False),
-        has_warned=False,
+        output_meta=output_meta(empty, fitted, fitted_here=False),
+        nature=NewRows.PARTITION,
     )
     return _map_filler(filler, frame, masks)
 
@@ -106,12 +107,13 @@ def fill_partition(
     leave = leaves.joined(filler.options.leave, masks) if len(partition) else None
     options = replace(filler.options, leave=leave, n_jobs=1, progress=False)
     with options.execution(filler.fitted.step["method"]):
-        result = fill_new_rows(filler.fitted, options, given, use_target=filler.use_target)
+        result = fill_new_rows(
+            filler.fitted, options, given, use_target=filler.use_target, nature=filler.nature
+        )
     filled = result.frame if len(partition) else meta.copy()
     conform(filled, meta)
-    warning.warn_of_partition(
-        filler.token, filler.fitted.encoder, result, has_warned=filler.has_warned
-    )
+    has_warned = filler.nature is NewRows.FITTED_TABLE  # of all that the whole table's counts show
+    warning.warn_of_partition(filler.token, filler.fitted.encoder, result, has_warned=has_warned)
     return filled, result.counts
 
 

@@ -15,6 +15,7 @@ from ..columns.leave import leave_masks
 from ..columns.reading import read_frame
 from ..columns.survey import learn_encoder
 from ..engine import CheckedInput, FillSpec, FittedFill, fit_model, learn_laws
+from ..engine.indicators import choose_indicators
 from ..engine.laws import Laws
 from ..engine.selection import GapTotals, skip_in_force
 from ..errors import check_count
@@ -93,7 +94,10 @@ def fit_on_sample(
             laws, observed=values.take(donors, axis=1), deduced=laws.deduced.take(donors)
         )
         row_labels = pd.RangeIndex(len(donors))
-        fitted = fit_model(spec, laws, row_labels, empty.labels, in_sample=False, new_rows=True)
+        indicators = choose_indicators(spec.add_indicator, encoder, empty)
+        fitted = fit_model(
+            spec, laws, row_labels, empty.labels, indicators, in_sample=False, new_rows=True
+        )
     return fitted, empty, _totals(spec, laws, sample)
 
 

@@ -9,7 +9,6 @@ from dask.dataframe.utils import UNKNOWN_CATEGORIES
 
 from ..audit.record import KEY
 from ..columns.column import Column, EncodedColumn
-from ..columns.encoder import TableEncoder
 from ..columns.reading import read
 from ..columns.writing import (
     blank_array,
@@ -19,7 +18,8 @@ from ..columns.writing import (
     set_column,
     write_across_dtypes,
 )
-from ..engine import CheckedInput, check_input
+from ..engine import CheckedInput, FittedFill, check_input
+from ..engine.indicators import with_indicators
 from ..errors import FillError
 from ..schema.adapter import SchemaAdapter
 
@@ -53,7 +53,7 @@ def check_partition(
     return check_input(_with_blanks_typed(partition, meta), schema, absent)
 
 
-def output_meta(given: CheckedInput, encoder: TableEncoder, *, fitted_here: bool) -> pd.DataFrame:
+def output_meta(given: CheckedInput, fitted: FittedFill, *, fitted_here: bool) -> pd.DataFrame:
     """An empty frame with the columns and dtypes that the filled partitions will have.
 
     `fitted_here` says that the imputer was fitted on this very frame.
@@ -61,7 +61,7 @@ def output_meta(given: CheckedInput, encoder: TableEncoder, *, fitted_here: bool
     meta = given.frame.copy()
     meta.attrs.pop(KEY, None)
     for position, (label, own) in enumerate(given.frame.dtypes.items()):
-        column = encoder.column(label)
+        column = fitted.encoder.column(label)
         if isinstance(own, pd.SparseDtype) and (fitted_here or same_dtype(own, column.dtype)):
             continue
         is_used = not column.ignored_as
@@ -76,7 +76,7 @@ def output_meta(given: CheckedInput, encoder: TableEncoder, *, fitted_here: bool
     for position, dtype in enumerate(meta.dtypes):
         if isinstance(dtype, pd.CategoricalDtype) and dtype.categories.empty:
             _cast(meta, position, _UNKNOWN)  # each partition will be coerced to its own
-    return meta
+    return with_indicators(meta, given, fitted.indicators)
 
 
 def _for_objects(own: Any, column: Column) -> Any:

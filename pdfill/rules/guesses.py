@@ -27,8 +27,9 @@ class Guesses:
     def weigh(self, rows: Array, distributions: list[Distribution], spread: float) -> None:
         """Learn how sure the guesses are, which are for `rows`, if the method says."""
         for given in distributions:
-            if given.residuals is not None:
-                error = float(np.sqrt(np.mean((given.residuals / spread) ** 2)))
+            if given.level_shares is None and given.tested is not None:
+                residuals = given.tested.truth - given.tested.guesses
+                error = float(np.sqrt(np.mean((residuals / spread) ** 2)))
                 self.doubt = min(max(error, MIN_DOUBT), 1.0)
             elif given.level_shares is not None:
                 if self.level_shares is None:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Array
+from ..columns.column import EncodedColumn
 from ..kernels.vote import ZERO_OR_MEAN, aggregations_for, vote_groups
 from .base import Subset
 from .guesses import Guesses
@@ -41,6 +42,14 @@ def repair(
         if columns := [column for column in part.by_column if len(rows.get(column, ()))]:
             _Repair(part, known, rows, {c: guesses[c] for c in columns}, result).run(together)
     return result
+
+
+def vote_by_key(column: EncodedColumn, guesses: Array, groups: Array, n_groups: int) -> Array:
+    """One value for each group, from its rows' guesses."""
+    n_levels = np.array([column.codec.n_levels * column.is_unordered])
+    has_spike = column.possible.keeps_spike and column.possible.spike == 0
+    how = np.where(has_spike, ZERO_OR_MEAN, aggregations_for(n_levels))
+    return np.asarray(vote_groups(guesses[None], n_levels, groups, n_groups, how)[0][0])
 
 
 class _Repair:
@@ -94,10 +103,7 @@ class _Repair:
             pooled = groups >= 0
             if np.count_nonzero(pooled) == len(keys):
                 continue
-            n_levels = np.array([own.column.codec.n_levels * own.column.is_unordered])
-            has_spike = own.column.possible.keeps_spike and own.column.possible.spike == 0
-            how = np.where(has_spike, ZERO_OR_MEAN, aggregations_for(n_levels))
-            votes = vote_groups(own.values[None], n_levels, groups, len(keys), how)[0][0]
+            votes = vote_by_key(own.column, own.values, groups, len(keys))
             own.values[pooled], own.level_shares = votes[groups[pooled]], None
             self.filled[rule.value][rows] = own.possible(own.values)
             blamed[number] = [rows[pooled]]

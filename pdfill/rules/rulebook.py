@@ -56,6 +56,14 @@ class Rulebook:
     def keys(self) -> dict[int, Key]:
         return {number: rule for number, rule in self.rules.items() if isinstance(rule, Key)}
 
+    def keys_around(self, column: int) -> list[Key]:
+        """The key rules of this column, and the others of the keys that determine it."""
+        own = [r for n in self.by_column.get(column, []) if isinstance(r := self.rules[n], Key)]
+        numbers = {number for rule in own for number in self.by_column[rule.key]}
+        keys = {rule.key for rule in own}
+        others = (self.rules[number] for number in sorted(numbers))
+        return [rule for rule in others if isinstance(rule, Key) and rule.key in keys]
+
     def naming(self, column: int) -> list[Key]:
         """The key rules that pair each key with a unique value of this column, such as a name."""
         rules = (self.rules[number] for number in self.by_column.get(column, []))

@@ -19,6 +19,7 @@ BROKEN_RULE = 1e6
 OUT_OF_RANGE = 1e3
 UNLIKELY_VALUE = 25.0  # one in a hole, or one that a column of few values never took
 NEAR_MISS = 2.0  # of a product, by no more than its columns' rounding
+MAX_EASY_CHANGE = 3.0  # a key that would change its row's guesses by more is not taken at once
 MAX_LEVELS_TRIED = 48
 
 
@@ -33,6 +34,7 @@ class Search:
     ) -> None:
         """`starts` are the guesses to try first. `exempt` masks rows, by a rule's number."""
         self.book, self.guesses, self.starts, self.exempt = book, guesses, starts, exempt
+        self.keys = {rule.key for rule in book.keys.values()}
         self.n_rows = len(next(iter(starts.values())))
         self.values = Subset(known, np.arange(self.n_rows))
 
@@ -62,7 +64,7 @@ class Search:
         return {other: np.concatenate(parts) for other, parts in written.items()}
 
     def _choose(self, column: int, rows: Array) -> Array:
-        """The cheapest candidates. Further ones are tried only where those so far have a fault."""
+        """The cheapest candidates. Further ones are tried only where those so far fall short."""
         best, least = np.empty(len(rows)), np.full(len(rows), np.inf)
         waiting = np.arange(len(rows))
         for propose in (self._own_guess, self._nearby, self._anywhere):
@@ -74,7 +76,10 @@ class Search:
             is_better = (faults + changes)[chosen] < least[waiting]
             best[waiting[is_better]] = candidates[chosen][is_better]
             least[waiting[is_better]] = (faults + changes)[chosen][is_better]
-            waiting = waiting[~(is_better & (faults[chosen] == 0))]
+            is_settled = is_better & (faults[chosen] == 0)
+            if column in self.keys:
+                is_settled &= changes[chosen] <= MAX_EASY_CHANGE
+            waiting = waiting[~is_settled]
             if not len(waiting):
                 return best
         # Where a rule cannot be kept, as by a negative remainder, come as near to it as may be.

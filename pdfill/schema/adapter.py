@@ -10,6 +10,7 @@ import pandera.pandas as pa
 
 from ..arrays import Array
 from ..columns.column import ColumnConstraints
+from ..columns.names import INDICATOR_SUFFIX
 from ..columns.reading import read
 from ..columns.writing import holds_gaps, same_dtype, set_column
 from ..errors import FillError, listing
@@ -22,17 +23,31 @@ MAX_NAME_LENGTH = 80
 _KIND_OF_NUMPY_KIND = {"i": "integer", "u": "integer", "b": "nominal"}
 
 
+def with_optional_indicators(schema: Any) -> pa.DataFrameSchema:
+    """The schema, not requiring the indicators that it declares. They are added after the fill."""
+    relaxed = copy.deepcopy(_as_schema(schema))
+    for key, column in relaxed.columns.items():
+        if str(key[-1] if isinstance(key, tuple) else key).endswith(INDICATOR_SUFFIX):
+            column.required = False
+    return relaxed
+
+
+def _as_schema(schema: Any) -> pa.DataFrameSchema:
+    if isinstance(schema, type) and issubclass(schema, pa.DataFrameModel):
+        schema = schema.to_schema()
+    if not isinstance(schema, pa.DataFrameSchema):
+        raise FillError(
+            f"schema is a {type(schema).__name__}. Pass a pandera DataFrameSchema or a "
+            "DataFrameModel class, from pandera.pandas."
+        )
+    return schema
+
+
 class SchemaAdapter:
     """A user's schema, for one frame. The `absent` columns are not required of that frame."""
 
     def __init__(self, schema: Any, absent: Sequence[Hashable] = ()) -> None:
-        if isinstance(schema, type) and issubclass(schema, pa.DataFrameModel):
-            schema = schema.to_schema()
-        if not isinstance(schema, pa.DataFrameSchema):
-            raise FillError(
-                f"schema is a {type(schema).__name__}. Pass a pandera DataFrameSchema or a "
-                "DataFrameModel class, from pandera.pandas."
-            )
+        schema = _as_schema(schema)
         if any(part.drop_invalid_rows for part in (schema, *schema.columns.values())):
             raise FillError(
                 "The schema sets drop_invalid_rows, which would drop the very rows to be filled. "
@@ -111,6 +126,15 @@ class SchemaAdapter:
         for column in strict.columns.values():
             column.default = None  # it would write cells that the audit counts as left
         return validate(strict, result)
+
+    def declares(self, label: Hashable) -> bool:
+        return label in self.schema.columns
+
+    def check_column(self, label: Hashable, series: pd.Series) -> pd.Series:
+        """Validate and coerce a column that was added after the fill."""
+        column = copy.deepcopy(self.schema.columns[label])
+        column.coerce = self._coerces(column)
+        return validate_column(column, label, series)
 
     def failures(self, result: pd.DataFrame) -> dict[str, Array]:
         """By the name of each check that judges row by row, a mask of the rows that fail it."""

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Array
+from ..audit.json_values import to_json_value
 from ..circular import Circular
 from ..columns.column import Column, ColumnConstraints, EncodedColumn
 from ..columns.encoder import TableEncoder
@@ -31,11 +32,14 @@ def save_fit(fitted: FittedFill) -> State:
     return {
         "labels": plain.pack(fitted.input_labels),
         "parameters": plain.pack(fitted.model_parameters),
-        "described": fitted.step["parameters"],
+        "described": to_json_value(fitted.step["parameters"]),
         "columns": [_save_column(fitted, column) for column in encoder.columns.values()],
         "index keys": [_save_column(fitted, key) for key in index_keys],
         "targets": plain.pack([column.label for column in encoder.targets]),
         "index": plain.pack_index(fitted.row_labels),
+        "rows": encoder.n_rows,
+        "missing": plain.pack(encoder.n_missing),
+        "indicators": plain.pack(dict(fitted.indicators)),
         "seed": fitted.context.seed,
         "sklearn drives": fitted.sklearn_drives,
     }
@@ -118,6 +122,8 @@ def load_encoder(saved: State, n_rows: int, *, rules: bool) -> tuple[TableEncode
             for label, c in columns.items()
         },
         keys=keys,
+        n_rows=saved["rows"] or n_rows,
+        n_missing=encoder.n_missing | plain.unpack(saved["missing"]),
         skips={k: _load_skip(c["stay"], encoder, values) for k, c in columns.items() if c["stay"]},
         required=frozenset(label for label, column in columns.items() if column["required"]),
     )

@@ -4,6 +4,7 @@ The parameters and the fitted rows are kept in plain types, which any later pdfi
 learn from again. What was learned is kept too, as bytes that only the very same code opens.
 """
 
+import json
 import pickle
 import sys
 from dataclasses import replace
@@ -16,15 +17,16 @@ import numpy as np
 import pandas as pd
 import sklearn
 
+from ..audit import json_values
 from ..engine import FillOptions, FillSpec, FittedFill, fit_model, learn_laws
 from ..engine.spec import parameters_of
 from ..errors import FillError
 from ..version import __version__
 from . import plain
 from .fitted_rows import load_encoder, save_fit
-from .migrations import from_format_1
+from .migrations import from_format_1, from_format_2
 
-FORMAT = 2
+FORMAT = 3
 _FITTED_ATTRIBUTES = ("fitted_", "n_features_in_", "feature_names_in_")
 
 State = dict[str, Any]
@@ -54,12 +56,14 @@ def save(imputer: Any) -> State:
 
 def up_to_date(state: State) -> State:
     """The state in the present format. Raises FillError if it is of a later one."""
-    if state.get("format") not in (1, FORMAT):
+    if state.get("format") not in (1, 2, FORMAT):
         raise FillError(
             f"This imputer was pickled in format {state.get('format')!r}, and this pdfill reads "
             f"formats 1 to {FORMAT}. Upgrade pdfill to load it."
         )
-    return from_format_1(state) if state["format"] == 1 else state
+    if state["format"] == 1:
+        state = from_format_1(state)
+    return state if state["format"] == FORMAT else from_format_2(state)
 
 
 def load_parameters(state: State) -> dict[str, Any]:
@@ -82,5 +86,9 @@ def relearn(saved: State, imputer: Any) -> FittedFill:
     row_labels, input_labels = plain.unpack_index(saved["index"]), plain.unpack(saved["labels"])
     with FillOptions.of(imputer).execution(spec.name):
         laws = learn_laws(spec, *load_encoder(saved, len(row_labels), rules=spec.rules))
-        fitted = fit_model(spec, laws, row_labels, input_labels, in_sample=False, new_rows=True)
-    return replace(fitted, step=fitted.step | {"parameters": saved["described"]})
+        indicators = plain.unpack(saved["indicators"])
+        fitted = fit_model(
+            spec, laws, row_labels, input_labels, indicators, in_sample=False, new_rows=True
+        )
+    described = json_values.loads(json.dumps(saved["described"]), input_labels)
+    return replace(fitted, step=fitted.step | {"parameters": described})

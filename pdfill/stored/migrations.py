@@ -22,6 +22,13 @@ def from_format_1(state: State) -> State:
     return state | {"parameters": state["parameters"] | {"rules": False}, "fitted": fitted}
 
 
+def from_format_2(state: State) -> State:
+    """It had no indicators, and its counts of gaps are those of its rows."""
+    nothing: tuple[str, list[Any]] = ("dict", [])
+    added = {"rows": None, "missing": nothing, "indicators": nothing}
+    return state | {"fitted": state["fitted"] and state["fitted"] | added}
+
+
 def _column_from_format_1(column: State) -> State:
     stay = column["stay"] and {"reason": column["stay"]["reason"], "regions": []}
     if like := stay and column["stay"]["like"]:

@@ -36,9 +36,15 @@ def assert_refused(audit, match=None):
             getattr(audit, member)
 
 
+def assert_no_cells_for(frame):
+    for member in ("cells", "mask"):
+        with pytest.raises(AuditError):
+            getattr(frame.fill.audit(), member)
+
+
 def test_members(df, out):
     audit = out.fill.audit()
-    assert audit.summary.loc["kg"].tolist() == ["numeric", 2, 2, 0, 0, ""]
+    assert audit.summary.loc["kg"].tolist() == ["numeric", 2, 2, 0, 0, "", 2 / 6]
     [step] = audit.steps
     assert (step["method"], step["rows"], step["search"]) == ("knn", 6, "exact")
     assert (step["parameters"]["n_neighbors"], step["version"]) == (1, pdfill.__version__)
@@ -84,17 +90,28 @@ KEEPS_ROWS = {
     "astype": lambda d: d.astype({"town": "category", "kg": "Float64"}),
     "validate": pa.DataFrameSchema({"kg": pa.Column("float32")}, coerce=True).validate,
 }
-MOVES_ROWS = {
+FOLLOWED = {
     "query": lambda d: d.query("x > 2"),
     "sort": lambda d: d.sort_values("x"),
-    "sort and reset": lambda d: d.sort_values("x").reset_index(drop=True),
-    "resample": lambda d: d.iloc[[0, 1, 1, 3, 4, 5]].iloc[::-1].reset_index(drop=True),
-    "overwrite": lambda d: d.assign(kg=0.0),
+    "one row": lambda d: d.iloc[[4]],
+    "no rows": lambda d: d.iloc[:0],
     "drop a filled column": lambda d: d.drop(columns="kg"),
+    "rename": lambda d: d.rename(columns={"kg": "weight"}).sort_values("x", ascending=False),
     "swap labels": lambda d: d.rename(columns={"x": "kg", "kg": "x"}),
+    "new index": lambda d: d.set_axis(list("abcdef")),
+}
+KEEPS_COUNTS = {
+    "sort and reset": lambda d: d.sort_values("x").reset_index(drop=True),
+    "overwrite": lambda d: d.assign(kg=0.0),
+    "pickle": lambda d: pickle.loads(pickle.dumps(d)),
+}
+CANNOT_BE_FOLLOWED = {
+    "resample": lambda d: d.iloc[[0, 1, 1, 3, 4, 5]].iloc[::-1].reset_index(drop=True),
+    "filter and reset": lambda d: d.query("x > 2").reset_index(drop=True),
+    "filter and pickle": lambda d: pickle.loads(pickle.dumps(d.query("x > 2"))),
     "repeat a label": lambda d: d[["x", "kg", "kg", "town"]],
     "transpose": lambda d: d.T,
-    "pickle": lambda d: pickle.loads(pickle.dumps(d)),
+    "aggregate": lambda d: d.groupby("town", as_index=False).mean(),
 }
 
 
@@ -105,11 +122,32 @@ def test_cells_follow_the_same_rows(df, out, step):
     pd.testing.assert_frame_equal(after.fill.audit().mask, expected)
 
 
-@pytest.mark.parametrize("step", MOVES_ROWS.values(), ids=MOVES_ROWS)
-def test_only_the_summary_follows_moved_rows(out, step):
+@pytest.mark.parametrize("step", FOLLOWED.values(), ids=FOLLOWED)
+def test_the_audit_follows_sorting_filtering_and_renaming(df, out, step):
+    after = step(out)
+    audit, expected = after.fill.audit(), step(df).isna()
+    pd.testing.assert_frame_equal(audit.mask, expected)
+    assert audit.summary["filled"].to_dict() == expected.sum().to_dict()
+    assert audit.summary["share"].to_dict() == expected.mean().fillna(0).to_dict()
+    assert len(audit.cells) == expected.sum().sum()
+    for cell in audit.cells.itertuples():
+        assert cell.value == after.loc[cell.row, cell.column]
+
+
+@pytest.mark.parametrize("step", KEEPS_COUNTS.values(), ids=KEEPS_COUNTS)
+def test_counts_outlast_the_cells_while_all_the_rows_are_there(out, step):
     audit = step(out).fill.audit()
     pd.testing.assert_frame_equal(audit.summary, out.fill.audit().summary)
-    assert_refused(audit, "from the frame that the fill returned")
+    assert_refused(audit, "from the frame that the fill returned|into a file or pickle")
+
+
+@pytest.mark.parametrize("step", CANNOT_BE_FOLLOWED.values(), ids=CANNOT_BE_FOLLOWED)
+def test_other_frames_get_only_the_fills_own_counts_and_only_on_request(out, step):
+    with pytest.raises(AuditError, match=r"as_filled=True"):
+        step(out).fill.audit()
+    audit = step(out).fill.audit(as_filled=True)
+    pd.testing.assert_frame_equal(audit.summary, out.fill.audit().summary)
+    assert_refused(audit)
 
 
 @pytest.fixture
@@ -128,13 +166,13 @@ def alike():
     ],
 )
 def test_a_move_is_seen_though_the_fills_look_in_place(alike, step):
-    assert_refused(step(alike).fill.audit())
+    assert_no_cells_for(step(alike))
 
 
 def test_a_move_among_repeated_labels_is_seen():
     out = pd.DataFrame({"x": [2.5, 1.5], "c": [None, "a"]}, index=[7, 7]).fill.simple()
     assert out.assign(x=0).fill.audit().mask["c"].tolist() == [True, False]
-    assert_refused(out.sort_values("x").assign(x=0).fill.audit())
+    assert_no_cells_for(out.sort_values("x").assign(x=0))
 
 
 def swap_in_place(frame):
@@ -151,7 +189,7 @@ def overwrite_in_place(frame):
         swap_in_place,
         overwrite_in_place,
         lambda d: d.sort_values("x", ignore_index=True, inplace=True),
-        lambda d: d.drop(index=1, inplace=True),
+        lambda d: d.drop(index=0, inplace=True) or d.reset_index(drop=True, inplace=True),
     ],
 )
 @pytest.mark.filterwarnings("ignore:.*inplace")
@@ -160,7 +198,7 @@ def test_edits_in_place_are_seen_by_an_audit_taken_before(alike, edit):
     assert len(audit.cells) == audit.mask.sum().sum() == 1
     edit(alike)
     assert_refused(audit)
-    assert_refused(alike.fill.audit())
+    assert_no_cells_for(alike)
 
 
 def test_editing_what_the_audit_gave_changes_nothing(out):
@@ -174,7 +212,7 @@ def test_editing_what_the_audit_gave_changes_nothing(out):
 def test_columns_of_lists_do_not_hinder_the_check(df):
     out = df.assign(tags=[[i] for i in range(6)]).fill.simple()
     assert len(out.reset_index(drop=True).assign(x=0).fill.audit().cells) == 3
-    assert_refused(out.assign(tags=out["tags"].tolist()[::-1]).fill.audit(), "reordered")
+    assert_refused(out.assign(tags=out["tags"].tolist()[::-1]).fill.audit(), "moved")
 
 
 def test_a_chain_adds_up(df):
@@ -195,15 +233,25 @@ def test_a_chain_keeps_the_reason_for_an_earlier_fallback():
     assert out.fill.knn().fill.audit().summary.loc["x"].tolist()[1:] == [
         *(2, 1, 1, 0),
         "the method had no answer",
+        0.5,
     ]
 
 
-def test_a_chain_over_other_rows_names_the_remedy(df):
-    fewer = df.fill.simple(subset="kg").query("x > 2")
-    assert_refused(fewer.fill.simple().fill.audit(), "earlier fill.*attrs.pop")
-    assert_refused(pickle.loads(pickle.dumps(fewer)).fill.simple().fill.audit(), "attrs.pop")
+def test_a_chain_follows_a_filter_between_its_fills(df):
+    audit = df.fill.simple(subset="kg").query("x > 2").fill.simple().fill.audit()
+    pd.testing.assert_frame_equal(audit.mask, df.query("x > 2").isna())
+    assert audit.summary["missing"].tolist() == audit.summary["filled"].tolist() == [0, 1, 1]
+
+
+def test_a_chain_over_rows_that_cannot_be_followed_says_so_and_names_the_remedy(df):
+    fewer = df.fill.simple(subset="kg").query("x > 2").reset_index(drop=True)
+    for frame in (fewer, pickle.loads(pickle.dumps(fewer))):
+        audit = frame.fill.simple().fill.audit()
+        assert (len(audit.steps), audit.summary["filled"].tolist()) == (1, [0, 0, 1])
+        assert "may hold earlier fills" in repr(audit)
+        assert_refused(audit, "earlier fill.*attrs.pop")
     fewer.attrs.pop("pdfill")
-    assert fewer.fill.simple().fill.audit().cells["row"].tolist() == [2]
+    assert fewer.fill.simple().fill.audit().cells["row"].tolist() == [1]
 
 
 def test_multiindex_rows_and_columns(df):
@@ -239,7 +287,7 @@ def test_a_pickled_audit_holds_only_the_donors_labels(df):
 
 
 def test_a_pickled_audit_of_moved_rows_still_refuses(out):
-    twin = pickle.loads(pickle.dumps(out.sort_values("x").fill.audit()))
+    twin = pickle.loads(pickle.dumps(out.sort_values("x", ignore_index=True).fill.audit()))
     assert twin.summary["filled"].sum() == 3
     assert_refused(twin)
 

@@ -48,7 +48,7 @@ def test_pandas_does_not_copy_the_record(out):
 
 def test_concat_merge_and_groupby(out):
     assert pd.concat([out[:1], out[1:]]).fill.audit().mask.sum().sum() == 1
-    assert pd.concat([out, out.fill.simple()]).attrs == {}
+    assert pd.concat([out, out.fill.simple()]).attrs["source"] == "scales"
     assert out.groupby("town")["kg"].mean().tolist() == [60.5, 75.5]
     assert out.nlargest(1, "kg")["x"].tolist() == [3.5]
     merged = out.merge(pd.DataFrame({"town": ["a", "b"], "n": [1, 2]}))
@@ -72,9 +72,10 @@ def test_odd_labels_stay_distinct():
         label for label, count in zip(labels, counts, strict=True) for _ in range(count)
     ]
     assert Audit(audit.to_json()).summary.index.is_unique
-    # A label outlives its column.
+    reopened = pickle.loads(pickle.dumps(out)).fill.audit()
+    assert (reopened.steps, reopened.details) == (audit.steps, audit.details)
     later = out.iloc[:, :2].fill.simple()
-    assert later.fill.audit().summary["missing"].tolist() == counts
+    assert later.fill.audit().summary["missing"].to_dict() == {0: 1, "0": 2}
 
 
 @pytest.mark.parametrize("method", IMPUTERS)
@@ -108,9 +109,9 @@ def test_a_foreign_record_is_refused(out, record):
 
 
 def test_an_unknown_format_is_refused(out):
-    out.attrs["pdfill"] = json.dumps({"format": 2})
+    out.attrs["pdfill"] = json.dumps({"format": 3})
     for call in (out.fill.audit, out.fill.simple):
-        with pytest.raises(AuditError, match=r"format 2.*Upgrade"):
+        with pytest.raises(AuditError, match=r"format 3.*Upgrade"):
             call()
 
 
@@ -119,7 +120,7 @@ def test_a_stored_record_of_format_1_opens_whole():
     stored, audit = json.loads(text), Audit(text)
     assert audit.to_json() == text
     assert list(map(repr, audit.summary.index)) == ["'kg'", "0", "('p', 'q')", str(DAY)]
-    assert audit.summary.drop(columns="error").to_numpy().tolist() == [
+    assert audit.summary.drop(columns=["error", "error_se", "share"]).to_numpy().tolist() == [
         ["numeric", 2, 1, 1, 0, "the method had no answer"],
         ["numeric", 1, 1, 0, 0, ""],
         ["nominal", 2, 0, 0, 2, "named in leave"],

@@ -79,8 +79,10 @@ def test_the_bars_are_to_scale(out):
 
 
 def test_counts_of_other_rows_are_flagged(out):
-    assert "the frame now has 2 rows" in repr(out[:2].fill.audit())
-    assert "do not add up" in repr(out[:2].fill.simple().fill.audit())
+    assert "on 2 rows" in repr(out[:2].fill.audit())
+    assert "for the rows that remain" in repr(out[:2].fill.audit())
+    assert "Changed since the fill: 'kg'" in repr(out.assign(kg=0).fill.audit())
+    assert "Not counted: 1 of the fill's columns" in repr(out.drop(columns="kg").fill.audit())
 
 
 @pytest.mark.parametrize(("error", "flagged"), [(0.4, False), (0.99, True), (1.3, True)])
@@ -206,6 +208,6 @@ def test_highlight_shows_the_gaps_of_a_large_frame():
 
 def test_highlight_refuses_moved_rows_and_bad_limits(out):
     with pytest.raises(pdfill.AuditError):
-        out[::-1].fill.highlight()
+        out[::-1].reset_index(drop=True).fill.highlight()
     with pytest.raises(pdfill.FillError, match="max_rows=0"):
         out.fill.highlight(max_rows=0)

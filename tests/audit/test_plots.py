@@ -7,6 +7,7 @@ import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
+from lawful import public_table
 from matplotlib import pyplot
 from matplotlib.text import Text
 
@@ -76,7 +77,9 @@ def test_every_sort_of_column_is_drawn():
     }
     df = pd.DataFrame(columns)
     df.iloc[5] = None
-    texts = drawn(df.fill.simple(leave=False).fill.audit().plot())
+    audit = df.fill.simple(leave=False).fill.audit()
+    assert "zoned" in drawn(audit.plot(against="zoned"))
+    texts = drawn(audit.plot())
     assert {f"{label}: 1 filled" for label in columns} | {"(5 others)"} <= set(texts)
 
 
@@ -126,7 +129,7 @@ def test_refusals():
     with pytest.raises(pdfill.FillError, match="'cm', where nothing was filled"):
         out.fill.audit().plot("cm")
     with pytest.raises(pdfill.AuditError):
-        out[:1].fill.audit().plot()
+        out[::-1].reset_index(drop=True).fill.audit().plot()
     with pytest.raises(pdfill.FillError, match=r"df\.fill\.compare"):
         pdfill.plot_comparison(out)
 
@@ -138,3 +141,31 @@ def test_a_missing_extra_is_named(monkeypatch):
     for call in (out.fill.audit().plot, out.fill.profile().plot, out.fill.highlight):
         with pytest.raises(ImportError, match=r"pip install 'pdfill\[plot\]'"):
             call()
+
+
+@pytest.mark.parametrize(("shift", "scale"), [(0, "log"), (-1e9, "symlog")])
+def test_a_heavy_tail_gets_a_log_axis(shift, scale):
+    gdp = public_table("dslabs/gapminder").query("year < 2012")[["gdp", "infant_mortality"]]
+    axes = (
+        gdp.assign(gdp=gdp["gdp"] + shift)
+        .fill.simple(leave=False)
+        .fill.audit()
+        .plot(["gdp", "infant_mortality"])
+        .axes
+    )
+    assert [each.get_xscale() for each in axes] == [scale, "linear"]
+    shares = axes[0].patches[0].get_data().values
+    assert shares.max() < 0.25 and shares.sum() == pytest.approx(1)
+
+
+def test_fills_are_drawn_against_another_column():
+    df = holed(200, 2).set_axis(["x", "y"], axis=1).assign(c=[BAD_MATH, "b", "b", None] * 50)
+    out = df.fill.knn()
+    figure = out.fill.audit().plot(against="x")
+    assert [axes.get_title().split(":")[0] for axes in figure.axes] == ["c", "y"]
+    observed, filled = (points.get_offsets() for points in figure.axes[1].collections)
+    assert filled.tolist() == out.loc[df["y"].isna(), ["x", "y"]].to_numpy().tolist()
+    assert len(observed) == df["y"].count()
+    assert BAD_MATH in drawn(out.fill.audit().plot("y", against="c"))
+    with pytest.raises(pdfill.FillError, match="against names 'z'"):
+        out.fill.audit().plot(against="z")

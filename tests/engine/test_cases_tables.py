@@ -46,7 +46,7 @@ def test_they_are_settled_at_fit():
 
 def test_a_large_batch_that_lost_a_column_is_flagged():
     train = houses()[["m2", "cars"]]
-    transform(train, train.assign(m2=np.nan), "knn", warns="'m2' is more than half empty in this")
+    transform(train, train.assign(m2=np.nan), "knn", warns="'m2' has more gaps than at fit")
 
 
 def test_a_column_of_codes_is_explained_only_by_its_own_code():

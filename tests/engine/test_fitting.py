@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from contract import ignoring_drift
 from etl_tables import CLASSES, patients
 from joblib import hash as content_hash
 from pandas.testing import assert_frame_equal
@@ -21,6 +22,7 @@ EVERY_COLUMN = list(patients())
 @every_class
 @pytest.mark.parametrize("fit", ["fit", "fit_transform"])
 @pytest.mark.parametrize("search", ["exact", "approximate"])
+@ignoring_drift
 def test_transform_changes_nothing_that_was_learned(cls, fit, search):
     imputer = cls(target="label", subset=EVERY_COLUMN, search=search)
     getattr(imputer, fit)(patients())
@@ -49,6 +51,7 @@ def test_transform_builds_no_index_and_fits_no_learner(cls, fit, monkeypatch):
 @every_class
 @pytest.mark.parametrize("n_rows", [240, 6000])
 @pytest.mark.parametrize("rate", [0, 0.001, 0.12])
+@ignoring_drift
 def test_what_a_fit_is_for_changes_no_fill(cls, n_rows, rate):
     train, new = patients(n_rows, rate=rate), patients(seed=1)
     imputer = cls(target="label")

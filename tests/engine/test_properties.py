@@ -1,26 +1,16 @@
-"""The contract, on generated frames. PDFILL_EXAMPLES=5000 raises the budget of each property."""
-
-import os
+"""The contract, on generated frames."""
 
 import numpy as np
 import pandas as pd
 import pytest
 from contract import MAYBE, fill, gaps, transform
 from flavours import FLAVOURS, UNSUPPORTED, column
-from hypothesis import HealthCheck, Phase, assume, given, settings
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from pandas.api.types import infer_dtype
+from seeded import seeded
 
 from pdfill.methods import IMPUTERS, imputer_class
-
-seeded = settings(
-    max_examples=int(os.environ.get("PDFILL_EXAMPLES", 60)),
-    derandomize=True,
-    database=None,
-    deadline=None,
-    phases=[Phase.generate, Phase.shrink],
-    suppress_health_check=list(HealthCheck),
-)
 
 methods = st.sampled_from(list(IMPUTERS))
 searches = st.sampled_from(["exact", "approximate"])

@@ -40,7 +40,9 @@ def test_ranks_every_method_best_first_and_leaves_the_frame_alone(frame):
 
 
 def test_by_column_shows_which_columns_can_be_recovered(frame):
-    table = frame.fill.compare(["simple", "dcor_order"], by_column=True, repeats=2)
+    table = frame.fill.compare(
+        ["simple", "dcor_order"], by_column=True, repeats=2, mechanism="random"
+    )
     assert table.index.names == ["method", "column"]
     errors = table.loc["dcor_order", "error"].to_dict()
     assert list(errors) == ["x", ("twice", 2), "noise", "count", "side"]
@@ -50,7 +52,7 @@ def test_by_column_shows_which_columns_can_be_recovered(frame):
 
 def test_scikit_learns_imputers_get_the_same_cells(frame):
     methods = {"ours": "simple", "theirs": SimpleImputer(), "near": KNNImputer()}
-    table = frame.fill.compare(methods).drop(columns="seconds")
+    table = frame.fill.compare(methods, mechanism="random").drop(columns="seconds")
     np.testing.assert_allclose(table.loc["ours"], table.loc["theirs"], atol=1e-9)
     assert table.index[0] == "near"
 
@@ -95,14 +97,19 @@ def test_dependent_gaps_follow_another_column():
     assert abs(values[1, hidden].mean()) > 0.4 > 0.05 > abs(values[0, hidden].mean())
 
 
-def test_copied_patterns_hide_what_goes_missing_together():
-    values = np.ones((3, 5000))
-    values[:2, :1500] = np.nan
-    hidden = next(draw_masks(values, np.arange(3), 0.2, "patterns", np.random.default_rng(0)))
-    assert np.array_equal(hidden[0], hidden[1])
-    assert hidden[0, 1500:].mean() == pytest.approx(0.2, abs=0.03)
-    assert not hidden[2].any()
-    assert not hidden[:, :1500].any()
+def test_by_default_cells_are_hidden_as_the_frame_lacks_them():
+    random = np.random.default_rng(0)
+    price = random.normal(size=600)
+    frame = pd.DataFrame({"price": price, "tax": price + 0.01 * random.normal(size=600)})
+    frame["age"] = random.normal(size=600)
+    gapped = frame.mask(np.outer(random.random(600) < 0.2, [True, True, False]))
+    errors = gapped.fill.compare("auto", by_column=True).loc["auto", "error"]
+    assert errors.to_dict() == pytest.approx({"price": 1, "tax": 1}, abs=0.1)
+    for table in (
+        gapped.fill.compare("auto", by_column=True, mechanism="random", rate=0.02),
+        frame.fill.compare("auto", by_column=True, rate=0.02),
+    ):
+        assert table.loc[("auto", "price"), "error"] < 0.5
 
 
 @pytest.mark.parametrize(

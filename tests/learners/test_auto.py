@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from contract import ignoring_drift
 from scipy.stats import multivariate_normal
 
 import pdfill
@@ -72,12 +73,13 @@ def test_the_audit_tells_which_fills_are_no_better_than_the_mean():
         assert sum(mix.values()) == pytest.approx(1, abs=1e-3)
 
 
+@ignoring_drift
 def test_new_rows_are_judged_without_the_label_that_they_lack():
     random = np.random.default_rng(0)
     frame = pd.DataFrame({"a": random.normal(size=600), "label": random.normal(size=600)})
     frame["echo"] = frame["label"] + 0.01 * random.normal(size=600)
-    imputer = pdfill.AutoImputer(target="label").fit(frame)
-    new = frame[:50].assign(echo=np.nan)
+    imputer = pdfill.AutoImputer(target="label").fit(frame[:300])
+    new = frame[300:].assign(echo=frame["echo"].mask(random.random(600) < 0.3))
     assert imputer.transform(new).fill.audit().summary.loc["echo", "error"] > 0.9
     guided = imputer.transform(new, use_target=True)
     assert guided["echo"].corr(new["label"]) > 0.99

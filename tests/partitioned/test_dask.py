@@ -102,7 +102,7 @@ def test_the_audit_and_the_files_share_one_pass_on_one_thread(tmp_path, fills):
     assert audit.steps[0]["rows"] == len(frame)
     assert pd.read_parquet(tmp_path / "out").count().tolist() == [len(frame)] * 2
     assert pdfill.Audit(audit.to_json()).summary.equals(audit.summary)
-    with pytest.raises(AuditError, match="summary and steps still hold"):
+    with pytest.raises(AuditError, match="no cell detail"):
         audit.cells  # noqa: B018
 
 
@@ -117,9 +117,13 @@ def test_the_model_is_one_task_however_many_partitions():
 def test_the_audit_covers_a_chain_of_fills():
     frame = patients()
     first, second = pdfill.KNNImputer(subset="kg").fit(frame), pdfill.SimpleImputer().fit(frame)
-    audit = split(frame, 20).fill.using(first).query("cm > 165").fill.using(second).fill.audit()
-    expected = frame.fill.using(first).query("cm > 165").fill.using(second).fill.audit()
+    audit = split(frame, 20).fill.using(first).fill.using(second).fill.audit()
+    expected = frame.fill.using(first).fill.using(second).fill.audit()
     assert audit.compute().to_json() == expected.to_json()
+    filtered = split(frame, 20).fill.using(first).query("cm > 165").fill.using(second)
+    audit = filtered.fill.audit().compute()
+    assert audit.summary["missing"].equals(expected.summary["missing"])
+    assert "do not add up" in repr(audit)
 
 
 def test_a_frame_without_a_fill_behind_it_has_no_audit():

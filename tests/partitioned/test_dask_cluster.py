@@ -57,7 +57,8 @@ def test_parquet_to_parquet_with_a_schema_equals_pandas(client, source, tmp_path
     frame = source.compute()
     expected = pdfill.GreyImputer(**options).fit(frame).transform(frame, use_target=True)
     assert_frame_equal(dd.read_parquet(tmp_path / "out").compute(), expected, check_exact=True)
-    assert_frame_equal(audit.summary, expected.fill.audit().summary)
+    of_new_rows = ["share_at_fit", "outside"]
+    assert_frame_equal(audit.summary, expected.fill.audit().summary.drop(columns=of_new_rows))
 
 
 def test_the_sample_does_not_depend_on_the_scheduler(client, source):

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pyarrow.parquet
 import pytest
+from contract import ignoring_drift
 from dask_frames import computed, from_parts, split
 from etl_tables import patients
 from flavours import FLAVOURS, UNSUPPORTED, column
@@ -79,6 +80,7 @@ def test_empty_partitions_and_no_rows_at_all():
 
 @pytest.mark.parametrize("blank", [N, None])
 @pytest.mark.parametrize("label", ["kg", "visits", "ward", "diet"])
+@ignoring_drift
 def test_a_column_that_is_empty_in_one_partition(label, blank):
     frame = patients()
     ddf = from_parts(frame[:100], frame[100:140].assign(**{label: blank}), frame[140:])

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from contract import every_method_with_rules, fill
+from contract import every_method_with_rules, fill, ignoring_drift
 from lawful import budgets, every_way, hide, in_sample, public_table, quietly, stays, visits
 from pandas.testing import assert_frame_equal, assert_series_equal
 
@@ -87,6 +87,7 @@ def test_a_stay_lasts_as_long_as_stays_do(way, method, blank):
 @every_method_with_rules
 @pytest.mark.parametrize("blank", ["discharged", "admitted"])
 @pytest.mark.parametrize("start", ["2020-01-08", "2023-06-01", "2017-01-01"])
+@ignoring_drift
 def test_so_does_one_beyond_the_fitted_week(method, blank, start):
     truth = stays(200, days=7, start=start, seed=1)
     filled = imputer_class(method)().fit(stays(days=7)).transform(hide(truth, [blank], 0.3))
@@ -183,6 +184,7 @@ def test_a_counter_that_is_no_index_puts_a_column_on_its_line(method):
 
 
 @pytest.mark.parametrize("driver", ["day", "date"])
+@ignoring_drift
 def test_auto_follows_a_strong_trend_but_keeps_the_sign(driver):
     random, day = np.random.default_rng(0), np.arange(1, 401)
     truth = pd.DataFrame(
@@ -266,3 +268,10 @@ def test_the_facts_of_a_joined_table_stay_one_row_of_it(method, with_id):
     has_a_fact = gapped.drop(columns="own").notna().any(axis=1)
     assert_frame_equal(filled[has_a_fact], truth[has_a_fact], check_dtype=False)
     assert len(filled.fill.audit().rules) == 2 * (truth.shape[1] - 2)
+
+
+def test_a_guessed_id_does_not_drag_a_rare_persons_facts_into_empty_rows():
+    frame = public_table("causaldata/adult_services")
+    filled, is_gap = quietly(frame.fill.auto), frame["black"].isna()
+    assert frame["black"].mean() < 0.1
+    assert filled["black"][is_gap].mean() < 0.5

@@ -10,7 +10,7 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
-from contract import every_method_with_rules
+from contract import every_method_with_rules, ignoring_drift
 from lawful import budgets, hide, quietly, stays, visits
 from pandas.testing import assert_frame_equal
 
@@ -102,6 +102,7 @@ def test_an_ignored_column_informs_no_rule():
     assert_frame_equal(filled[without.columns].reset_index(drop=True), without)
 
 
+@ignoring_drift
 def test_the_target_informs_no_rule_of_new_rows_unless_it_is_asked_to():
     truth, new = budgets(), hide(budgets(seed=1), ["food"], 0.3)
     imputer = pdfill.KNNImputer(target="total").fit(truth)

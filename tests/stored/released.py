@@ -84,9 +84,16 @@ def plain(table):
     return {"index": list(map(str, table.index))} | columns
 
 
+def summary_of(audit):
+    """The columns that the first release had."""
+    return plain(
+        audit.summary.filter(["kind", "missing", "filled", "fallback", "left", "reason", "error"])
+    )
+
+
 def audit_facts(audit):
     details = repr(audit.details)
-    return {"summary": plain(audit.summary), "steps": repr(audit.steps), "details": details}
+    return {"summary": summary_of(audit), "steps": repr(audit.steps), "details": details}
 
 
 def cell_facts(audit):
@@ -96,7 +103,7 @@ def cell_facts(audit):
 def answers(imputer, use_target, stop=None):
     filled = imputer.transform(homes(1).iloc[-13:stop], use_target=use_target)
     audit = filled.fill.audit()
-    return {"frame": plain(filled), "summary": plain(audit.summary), "cells": plain(audit.cells)}
+    return {"frame": plain(filled), "summary": summary_of(audit), "cells": plain(audit.cells)}
 
 
 def write(folder):

@@ -1,0 +1,122 @@
+"""An audit in words, for the methods section of a paper."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from .record import INCOMPLETE, Content
+from .render import harmless
+from .views import counted, is_no_better, percent, rows_of
+
+MAX_NAMED = 6
+
+METHODS = {
+    "auto": "a blend of Gaussian mixtures, nearest neighbours and extremely randomised trees, "
+    "weighted for each column on held-out cells",
+    "covering": "constructive covering",
+    "rough_set": "rough-set neighbours",
+    "grey": "grey relational analysis",
+    "kmeans_maxdist": "k-means clustering from the most distant centres",
+    "dcor_order": "nearest neighbours on columns chosen by distance correlation",
+    "knn": "nearest neighbours",
+}
+
+
+def describe(content: Content, summary: pd.DataFrame) -> str:
+    gapped = summary[summary["missing"] > 0]
+    table = f"{counted(rows_of(content), 'row')} and {counted(len(summary), 'column')}"
+    if gapped.empty:
+        return f"The data ({table}) had no missing values."
+    n_cells, most = sum(entry["rows"] for entry in content["columns"]), gapped["share"].argmax()
+    sentences = [
+        f"In {table}, {_were(gapped['missing'].sum(), 'value')} missing "
+        f"({percent(gapped['missing'].sum() / n_cells)}), in {counted(len(gapped), 'column')}; "
+        f"the highest share was {percent(gapped['share'].max())} ({harmless(gapped.index[most])})."
+    ]
+    n_written = gapped["filled"].sum() + gapped["fallback"].sum()
+    if n_written:
+        sentences += [_on_methods(content, n_written), *_on_sources(content, gapped)]
+    if len(left := gapped[gapped["left"] > 0]):
+        named = [f"{harmless(k)}: {harmless(why)}" for k, why in left["reason"].items()]
+        sentences.append(
+            f"{_were(left['left'].sum(), 'value')} left missing ({_list(named, '; ')})."
+        )
+    if "error" in gapped and gapped["error"].notna().any():
+        sentences += _on_errors(gapped[gapped["error"].notna()])
+    if content.get(INCOMPLETE):
+        sentences.append("Other values may have been imputed earlier, and count here as observed.")
+    if n_written:
+        sentences.append(
+            "Each gap received a single value, so standard errors computed from the filled data "
+            "do not reflect the uncertainty of the imputation."
+        )
+    return " ".join(sentences)
+
+
+def _on_methods(content: Content, n_written: int) -> str:
+    steps = content["steps"]
+    versions = " and ".join(dict.fromkeys(str(step.get("version")) for step in steps))
+    joint = ", and by " if "batches" in content else ", and then by "
+    methods = joint.join(dict.fromkeys(map(_method, steps)))
+    return f"{_were(n_written, 'value')} imputed with pdfill {versions}, by {methods}."
+
+
+def _method(step: dict[str, Any]) -> str:
+    name, parameters = step["method"], step["parameters"]
+    words = METHODS.get(name, "a custom method")
+    if name == "simple":
+        words = f"each column's {parameters.get('strategy', 'mean')} or mode"
+    settings = [f"method {name}"]
+    if "n_neighbors" in parameters:
+        settings.append(counted(parameters["n_neighbors"], "neighbour"))
+    if name != "simple" and parameters.get("random_state") is not None:
+        settings.append(f"seed {parameters['random_state']}")
+    return f"{words} ({', '.join(settings)})"
+
+
+def _on_sources(content: Content, gapped: pd.DataFrame) -> list[str]:
+    sentences = []
+    if rules := [rule for rule in content["rules"] if rule["deduced"] or rule["repaired"]]:
+        kinds = _list(list(dict.fromkeys(rule["kind"] for rule in rules)))
+        sentences.append(
+            f"Values were deduced from, or adjusted to keep, {counted(len(rules), 'rule')} found "
+            f"in the observed rows ({kinds})."
+        )
+    if n_fallback := gapped["fallback"].sum():
+        sentences.append(
+            f"For {counted(n_fallback, 'value')} the method had nothing to go by, and the "
+            "column's mean or mode was used."
+        )
+    return sentences
+
+
+def _on_errors(measured: pd.DataFrame) -> list[str]:
+    errors = measured["error"]
+    figures = f"was {errors.iloc[0]:.2f} ({harmless(errors.index[0])})"
+    if len(errors) > 1:
+        figures = (
+            f"ranged from {errors.min():.2f} to {errors.max():.2f} over "
+            f"{len(errors):,} columns (median {errors.median():.2f})"
+        )
+    how = (
+        "hidden in the patterns of the real gaps"
+        if measured["error_se"].notna().all()
+        else "hidden at random"
+    )
+    sentences = [
+        f"On observed values that were {how}, the error relative to mean or mode imputation "
+        f"{figures}; this assumes that the missing values resemble the observed ones."
+    ]
+    if len(weak := measured.index[is_no_better(measured)]):
+        sentences.append(f"For {_list(list(map(harmless, weak)))} it was not clearly below 1.")
+    return sentences
+
+
+def _were(number: int, noun: str) -> str:
+    return f"{counted(number, noun)} {'was' if number == 1 else 'were'}"
+
+
+def _list(texts: Sequence[str], joint: str = ", ") -> str:
+    more = [f"and {len(texts) - MAX_NAMED:,} more"] if len(texts) > MAX_NAMED else []
+    return joint.join([*texts[:MAX_NAMED], *more])

@@ -1,0 +1,144 @@
+"""The audit's plot: filled values beside the observed ones, alone or against another column."""
+
+from collections.abc import Hashable, Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Array, scattered
+from ..columns.reading import ColumnData, read
+from ..columns.roles import named_columns
+from ..errors import FillError, listing
+from .drawing import OBSERVED, message_figure, name_ticks, new_figure, percent_tick
+from .extras import plot_extra
+from .render import COLOURS, harmless
+from .scales import Scale
+from .views import counted
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+MAX_PANELS = 16
+MAX_LEVELS = 10
+MIN_BINS, MAX_BINS = 10, 40
+MAX_POINTS = 3000  # observed, and as many filled
+JITTER = 0.3  # of the space between levels
+
+
+def plot_fills(
+    frame: pd.DataFrame,
+    written: Array,
+    kinds: Mapping[Hashable, str],
+    columns: Any,
+    against: Hashable,
+) -> "Figure":
+    """A panel per column. In a histogram, the observed and the filled each add up to 100%."""
+    labels, n_written = frame.columns.tolist(), written.sum(0)
+    filled = [i for i in np.argsort(-n_written, kind="stable") if n_written[i]]
+    others = named_columns("against", against, labels)
+    if len(others) > 1:
+        raise FillError(f"against names {listing(others)}. Pass the label of one column.")
+    shown = [i for i in filled if labels[i] not in others][:MAX_PANELS]
+    if columns is not None:
+        shown = [labels.index(label) for label in named_columns("columns", columns, labels)]
+        if unfilled := [labels[i] for i in shown if not n_written[i]]:
+            raise FillError(
+                f"columns names {listing(unfilled)}, where nothing was filled. "
+                f"The filled columns are [{listing(labels[i] for i in filled)}]."
+            )
+    if not shown:
+        return message_figure("Nothing was filled")
+    across = 3 if 4 < len(shown) <= 9 else min(len(shown), 4)
+    down = (len(shown) + across - 1) // across
+    figure = new_figure(max(2.9 * across, 4), 0.4 + 2.1 * down)
+    for panel, position in enumerate(shown, 1):
+        axes, label = figure.add_subplot(down, across, panel), labels[position]
+        data, kind = read(frame.iloc[:, position]), kinds.get(label)
+        if others:
+            other = read(frame.iloc[:, labels.index(others[0])])
+            _draw_points(axes, (other, data), (kinds.get(others[0]), kind), written[:, position])
+            axes.set_xlabel(harmless(others[0], 28), fontsize=8, parse_math=False)
+        elif scale := Scale.of(data, kind):
+            _draw_histograms(axes, scale, written[:, position])
+        else:
+            _draw_levels(axes, data, written[~data.missing, position], ordered=kind != "nominal")
+        title = f"{harmless(label, 22)}: {n_written[position]:,} filled"
+        axes.set_title(title, fontsize=10, parse_math=False)
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.tick_params(labelsize=8)
+    patch = plot_extra("matplotlib.patches").Patch
+    key = [patch(color=OBSERVED, label="observed"), patch(color=COLOURS["filled"], label="filled")]
+    figure.legend(handles=key, loc="outside lower center", ncols=2, frameon=False)
+    if columns is None and len(shown) == MAX_PANELS < len(filled):
+        figure.suptitle(f"The {len(shown)} of {len(filled):,} columns with the most fills")
+    return figure
+
+
+def _draw_histograms(axes: Any, scale: Scale, is_fill: Array) -> None:
+    """The far tails are gathered in the end bins, or one outlier would flatten the rest."""
+    finite = np.isfinite(scale.numbers)
+    numbers, is_fill = scale.numbers[finite].clip(scale.low, scale.high), is_fill[finite]
+    edges = scale.edges(int(np.clip(1.5 * np.sqrt(is_fill.sum()), MIN_BINS, MAX_BINS)))
+    observed, filled = (
+        np.histogram(part, edges)[0] / max(len(part), 1)
+        for part in (numbers[~is_fill], numbers[is_fill])
+    )
+    axes.stairs(observed, edges, fill=True, color=OBSERVED)
+    axes.stairs(filled, edges, color=COLOURS["filled"], linewidth=2)
+    axes.yaxis.set_major_formatter(percent_tick)
+    scale.apply(axes, "x")
+
+
+def _draw_points(
+    axes: Any, pair: tuple[ColumnData, ColumnData], kinds: tuple[str | None, ...], is_fill: Array
+) -> None:
+    x, y = (_place(axes, *each) for each in zip("xy", pair, kinds, strict=True))
+    is_shown = np.isfinite(x) & np.isfinite(y)
+    for chosen, colour in ((~is_fill, OBSERVED), (is_fill, COLOURS["filled"])):
+        rows = np.flatnonzero(chosen & is_shown)
+        rows = rows[scattered(len(rows), MAX_POINTS)]
+        size = np.clip(2000 / (1 + len(rows)), 3, 14)
+        axes.scatter(x[rows], y[rows], size, colour, linewidths=0, alpha=0.7)
+
+
+def _place(axes: Any, name: str, data: ColumnData, kind: str | None) -> Array:
+    """Set up one axis for a column, and give each row's place on it."""
+    if scale := Scale.of(data, kind):
+        scale.apply(axes, name)
+        return scale.numbers
+    if data.family is None:
+        raise FillError("against names a column whose values cannot be drawn. Pass another.")
+    codes, levels = pd.factorize(data.present, sort=kind == "ordinal")
+    shown = np.sort(np.argsort(-np.bincount(codes), kind="stable")[:MAX_LEVELS])
+    names = levels[shown].tolist()
+    if len(shown) < len(levels):
+        names.append(f"({counted(len(levels) - len(shown), 'other')})")
+    slanted = {"rotation": 30, "ha": "right"} if name == "x" else {}
+    name_ticks(getattr(axes, f"{name}axis"), names, 12, **slanted)
+    places = np.full(len(data.missing), np.nan)
+    places[~data.missing] = np.where(np.isin(codes, shown), shown.searchsorted(codes), len(shown))
+    return places + np.random.default_rng(ord(name)).uniform(-JITTER, JITTER, len(places))
+
+
+def _draw_levels(axes: Any, data: ColumnData, is_fill: Array, *, ordered: bool) -> None:
+    codes, levels = pd.factorize(data.present, sort=ordered)
+    shares = np.array(
+        [
+            np.bincount(part, minlength=len(levels)) / max(len(part), 1)
+            for part in (codes[~is_fill], codes[is_fill])
+        ]
+    )
+    shown = np.argsort(-shares.max(0), kind="stable")[:MAX_LEVELS]
+    shown = np.sort(shown) if ordered else shown
+    names, heights = levels[shown].tolist(), shares[:, shown]
+    if len(shown) < len(levels):
+        names.append(f"({counted(len(levels) - len(shown), 'other')})")
+        heights = np.column_stack([heights, np.delete(shares, shown, axis=1).sum(1)])
+    for offset, height, colour in zip(
+        (-0.2, 0.2), heights, (OBSERVED, COLOURS["filled"]), strict=True
+    ):
+        axes.barh(np.arange(len(names)) + offset, height, 0.4, color=colour)
+    name_ticks(axes.yaxis, names, 16)
+    axes.invert_yaxis()
+    axes.xaxis.set_major_formatter(percent_tick)

@@ -1,0 +1,67 @@
+"""Makes the record of a fill, which goes on from that of the frame that it was given."""
+
+from collections.abc import Hashable, Mapping
+from typing import Any
+
+import pandas as pd
+
+from ..columns.reading import read_frame
+from ..errors import AuditError
+from . import sealing
+from .cells import CellDetail
+from .fingerprints import checksum, fingerprints
+from .history import History
+from .provenance import ColumnStep, FilledGaps, Provenance
+from .record import INCOMPLETE, KEY, Content, DamagedRecordError, NewerRecordError, Record, to_text
+from .tracing import trace
+
+
+def before_fill(frame: pd.DataFrame) -> History | None:
+    """The earlier fills of a frame that is about to be filled. A damaged record is dropped."""
+    if KEY not in frame.attrs:
+        return None
+    try:
+        return trace(frame.attrs[KEY], frame)
+    except NewerRecordError:
+        raise
+    except DamagedRecordError:
+        return None
+    except AuditError:
+        unknown = {"steps": [], "columns": [], "rules": [], INCOMPLETE: True}
+        return History(unknown, "It could not be followed into this frame.")
+
+
+def make_record(
+    earlier: History | None,
+    content: Content,
+    result: pd.DataFrame,
+    gaps: Mapping[Hashable, FilledGaps],
+    donor_labels: pd.Index,
+    private_details: dict[str, Any],
+) -> Record:
+    """The record of a fill's `result`. `content` already holds that of the `earlier` fills."""
+    frame_data = read_frame(result)
+    prints = fingerprints(frame_data, len(result))
+    positions = {label: position for position, label in enumerate(frame_data)}
+    sealed, labels = sealing.seal(content)
+    for entry, marked in zip(content["columns"], sealed["columns"], strict=True):
+        marked.pop("checksum", None)
+        number = checksum(frame_data[entry["label"]], prints[positions[entry["label"]]])
+        if number is not None:
+            marked["checksum"] = number
+    examples = [rule.pop("example", "") for rule in sealed["rules"]]
+
+    steps = [ColumnStep(positions[label], own, donor_labels) for label, own in gaps.items()]
+    refusal = None
+    if earlier and isinstance(earlier.cells, CellDetail):
+        steps = earlier.cells.still_written(positions, gaps) + steps
+    elif earlier:
+        refusal = (
+            f"Of an earlier fill in this chain: {earlier.cells} "
+            f"To audit the last fill alone, call df.attrs.pop({KEY!r}) before it."
+        )
+
+    record = Record(to_text(sealed))
+    record.labels, record.rule_examples, record.private_details = labels, examples, private_details
+    record.provenance = Provenance(result.index, result.columns, prints, steps, refusal)
+    return record

@@ -1,0 +1,140 @@
+"""Chooses the observed cells to hide. A mask never takes the last one of a column."""
+
+from collections.abc import Callable, Iterator
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Array
+from ..errors import FillError
+from .shapes import GapShapes, Layer
+
+Random = np.random.Generator
+MIN_CELLS_FOR_FOLDS = 3
+MAX_HIDDEN_SHARE = 0.3  # of a column, by one layer; a higher `rate` lifts it
+
+
+class Hidden(NamedTuple):
+    """Masks and groups over `values[column, row]`."""
+
+    cells: Array
+    scored: Array  # those that stand for real gaps; the others only keep them company
+    units: Array  # equal for the cells of a column that were hidden as one key or run
+
+
+def draw_masks(
+    values: Array, columns: Array, rate: float, mechanism: str, random: Random
+) -> Iterator[Array]:
+    """Endless masks over `values[column, row]`, each on about `rate` of the cells of `columns`."""
+    observed = ~np.isnan(values)
+    for chosen in _MECHANISMS[mechanism](values, columns, rate, random):
+        hidden = np.zeros(values.shape, bool)
+        hidden[columns] = chosen
+        yield _of_observed(hidden, observed)
+
+
+def hide_like(
+    shapes: GapShapes, values: Array, rows: Array, rate: float, random: Random
+) -> Iterator[Hidden]:
+    """Endless masks in the shapes of a table's real gaps. Each takes other cells than the last.
+
+    `values` are the `rows` of the table that `shapes` were found in.
+    """
+    observed = ~np.isnan(values)
+    singles = np.array(list(shapes.singles), int)
+    folds = _single_folds(observed[singles], rate * np.array([*shapes.singles.values()]), random)
+    layers = [_layer_masks(layer, observed, rows, rate, random) for layer in shapes.layers]
+    for fold in count():
+        cells, scored = np.zeros((2, *values.shape), bool)
+        units = np.tile(np.arange(len(rows), dtype=np.int32), (len(values), 1))
+        cells[singles] = scored[singles] = folds == fold
+        for layer, masks in zip(shapes.layers, layers, strict=True):
+            own = next(masks)
+            cells[layer.columns] |= own.cells
+            scored[layer.columns] |= own.scored
+            units[layer.columns] = np.where(own.cells, own.units, units[layer.columns])
+        cells = _of_observed(cells, observed)
+        yield Hidden(cells, scored & cells, units)
+
+
+def _of_observed(hidden: Array, observed: Array) -> Array:
+    hidden &= observed
+    emptied = np.flatnonzero((hidden == observed).all(axis=1))
+    hidden[emptied, observed[emptied].argmax(axis=1)] = False
+    return hidden
+
+
+def _single_folds(observed: Array, rates: Array, random: Random) -> Array:
+    """The fold of each observed cell, and -1 for a gap.
+
+    A row's cells are spread evenly over the folds, so that a hidden cell seldom loses others
+    that a real gap would have had.
+    """
+    n_columns, n_rows = observed.shape
+    places = random.permuted(np.tile(np.arange(n_columns)[:, None], n_rows), axis=0)
+    turns = (places / max(1, n_columns) + random.random(n_rows)) % 1
+    folds = np.full(observed.shape, -1, np.int32)
+    for fold_of_row, has, turn, rate in zip(folds, observed, turns, rates, strict=True):
+        rows = np.flatnonzero(has)
+        if len(rows) >= MIN_CELLS_FOR_FOLDS:
+            fold_size = np.ceil(rate * len(rows))
+            fold_of_row[rows[turn[rows].argsort()]] = np.arange(len(rows)) // fold_size
+    return folds
+
+
+def _layer_masks(
+    layer: Layer, observed: Array, rows: Array, rate: float, random: Random
+) -> Iterator[Hidden]:
+    """Masks over the layer's columns: units take turns, and each copies one real pattern."""
+    groups = rows if layer.groups is None else layer.groups[rows]
+    has_cells = observed[layer.columns[layer.scored.any(axis=0)]].any(axis=0) & (groups >= 0)
+    unit_of_row = np.full(len(rows), -1)
+    distinct, first_rows, unit_of_row[has_cells] = np.unique(
+        groups[has_cells], return_index=True, return_inverse=True
+    )
+    n_units, order = len(distinct), random.permutation(len(distinct))
+    most = max(rate, MAX_HIDDEN_SHARE) / layer.patterns.mean(axis=0).max()
+    n_hidden = int(np.ceil(min(rate * layer.share, most, 1) * n_units))
+    # A unit goes by its first row, as a cell that is hidden alone does.
+    names = np.append(np.flatnonzero(has_cells)[first_rows], 0)[unit_of_row]
+    for fold in count():
+        chosen = np.full(n_units + 1, -1)
+        if n_units >= MIN_CELLS_FOR_FOLDS:
+            turn = order.take(fold * n_hidden + np.arange(n_hidden), mode="wrap")
+            chosen[turn] = random.integers(len(layer.patterns), size=n_hidden)
+        pattern = chosen[unit_of_row]
+        cells, scored = (m[pattern].T & (pattern >= 0) for m in (layer.patterns, layer.scored))
+        yield Hidden(cells, scored, names)
+
+
+def _at_random(values: Array, columns: Array, rate: float, random: Random) -> Iterator[Array]:
+    while True:
+        yield random.random((len(columns), values.shape[1])) < rate
+
+
+def _dependent(values: Array, columns: Array, rate: float, random: Random) -> Iterator[Array]:
+    """With a chance that rises or falls evenly with the rank of another column."""
+    n_columns, n_rows = values.shape
+    if n_columns < 2:
+        raise FillError("mechanism='dependent' needs a second column. Pass mechanism='random'.")
+    while True:
+        chosen = np.empty((len(columns), n_rows), bool)
+        for mask, column in zip(chosen, columns, strict=True):
+            driver = values[(column + random.integers(1, n_columns)) % n_columns]
+            slope = _centred_ranks(driver) * random.choice([-1, 1])
+            mask[:] = random.random(n_rows) < rate + min(rate, 1 - rate) * slope
+        yield chosen
+
+
+def _centred_ranks(values: Array) -> Array:
+    """Ranks from -1 to 1, and 0 for a gap."""
+    ordered = np.sort(values[~np.isnan(values)])
+    ranks = (ordered.searchsorted(values, "left") + ordered.searchsorted(values, "right")) / 2
+    return np.where(np.isnan(values), 0, 2 * ranks / len(ordered) - 1)
+
+
+_MECHANISMS: dict[str, Callable[[Array, Array, float, Random], Iterator[Array]]] = {
+    "random": _at_random,
+    "dependent": _dependent,
+}

@@ -1,0 +1,167 @@
+"""Finds how a table lacks its cells: singly, with companions, by whole keys or in runs."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse.csgraph import connected_components
+from scipy.special import rel_entr
+
+from ..arrays import Array, scattered
+from ..table import GapFacts
+from .clumps import Clumps, find_clumps, groups_of
+
+MAX_GAPS_READ = 400  # of a column, to find its companions
+MAX_CELLS_READ = 40_000_000  # in all, so wide tables read fewer
+MIN_GAPS_READ = 16
+MIN_EXTRA_SHARE = 0.2  # how much more often a companion is missing with a column than without it
+MIN_SURPRISE = 4.0  # in nats, beyond the logarithm of the number of columns
+MIN_BLOCK_SHARE = 0.75  # of the gaps that lack any companion, for one to be of the block
+MIN_SITUATION_SHARE = 0.15  # of a column's gaps, for those without its block to be learned apart
+ALONE_SHARE = 0.4  # of the usual rate, to also hide a column that seldom goes missing alone
+N_PATTERNS = 1000
+
+
+class Layer(NamedTuple):
+    """Some columns that go missing together, and a sample of the ways in which they do."""
+
+    columns: Array
+    patterns: Array  # [pattern, column]: True where it is missing
+    scored: Array  # the same, for the cells that stand for real gaps
+    groups: Array | None  # by row, the key or run that goes missing whole; -1 for none
+    share: float  # of the rows to hide, over the share of one column's cells to score
+
+
+@dataclass(frozen=True)
+class GapShapes:
+    singles: dict[int, float] = field(default_factory=dict)  # by column, its share of the rate
+    layers: list[Layer] = field(default_factory=list)
+    blocks: dict[int, Array] = field(default_factory=dict)  # the companions that it mostly lacks
+    words: dict[int, tuple[str, ...]] = field(default_factory=dict)  # for the audit
+
+    @property
+    def has_groups(self) -> bool:
+        return any(layer.groups is not None for layer in self.layers)
+
+
+def find_shapes(
+    values: Array,
+    facts: GapFacts,
+    columns: Sequence[int],
+    random: np.random.Generator,
+    *,
+    for_new_rows: bool = False,
+    with_clumps: bool = True,
+) -> GapShapes:
+    """How to hide the cells of `columns`, so that they are like the gaps that will be filled.
+
+    New rows may lack any column, alone or because their key is new, so `for_new_rows` adds those.
+    """
+    missing = np.isnan(values)
+    gaps = {column: facts.rows_to_fill(column, missing[column]) for column in columns}
+    gaps = {column: rows for column, rows in gaps.items() if len(rows)}
+    clumps = find_clumps(values, facts, gaps) if with_clumps else {}
+    shapes, links = GapShapes(), np.zeros((len(values), len(values)), bool)
+    n_missing = np.count_nonzero(missing, axis=1)
+    for column, lacked in _patterns_of(missing, gaps):
+        links[column] = _companions(column, lacked, missing.shape[1], n_missing)
+        _add_block(shapes, column, lacked, links[column], for_new_rows=for_new_rows)
+        words = ("with companions",) * bool(links[column].any())
+        shapes.words[column] = words + ((clumps[column].words,) if column in clumps else ())
+
+    set_of_column = connected_components(links, directed=False)[1]
+    is_linked = np.bincount(set_of_column)[set_of_column] > 1
+    shaped = [column for column in gaps if is_linked[column] or column in clumps]
+    for number in np.unique(set_of_column[shaped]):
+        members = np.flatnonzero(set_of_column == number)
+        shapes.layers.extend(_layers(members, missing, gaps, clumps, random))
+
+    unshaped = set(columns).difference(shaped)
+    if for_new_rows:
+        joined = {c: key for c, key in facts.key_of.items() if c in unshaped and c not in gaps}
+        shapes.layers.extend(_failed_joins(joined, facts.keys))
+        shapes.words.update(dict.fromkeys(joined, ("by whole keys",)))
+        unshaped -= joined.keys()
+    shapes.singles.update(dict.fromkeys(sorted(unshaped), 1.0))
+    return shapes
+
+
+def _patterns_of(missing: Array, gaps: Mapping[int, Array]) -> Iterator[tuple[int, Array]]:
+    """Each column, and what some of its gap rows lack, as `[column, row]`."""
+    affordable = MAX_CELLS_READ // max(1, len(missing) * len(gaps))
+    size = min(MAX_GAPS_READ, max(MIN_GAPS_READ, affordable))
+    for column, rows in gaps.items():
+        yield column, missing.take(rows[scattered(len(rows), size)], axis=1)
+
+
+def _companions(column: int, lacked: Array, n_rows: int, n_missing: Array) -> Array:
+    """A mask of the columns that are missing far more often where this one is."""
+    together, n_own = lacked.mean(axis=1), n_missing[column]
+    apart = (n_missing - n_own * together + 0.5) / (n_rows - n_own + 1)
+    apart = apart.clip(0.5 / n_rows, 1 - 0.5 / n_rows)
+    divergence = rel_entr(together, apart) + rel_entr(1 - together, 1 - apart)
+    is_companion = together >= apart + MIN_EXTRA_SHARE
+    is_companion &= lacked.shape[1] * divergence >= MIN_SURPRISE + np.log(len(lacked))
+    is_companion[column] = False
+    return np.asarray(is_companion)
+
+
+def _add_block(
+    shapes: GapShapes, column: int, lacked: Array, is_companion: Array, *, for_new_rows: bool
+) -> None:
+    if not is_companion.any():
+        return
+    lacks_any = lacked[is_companion].any(axis=0)
+    block = np.flatnonzero(is_companion & (lacked[:, lacks_any].mean(axis=1) >= MIN_BLOCK_SHARE))
+    share = lacks_most(lacked[block]).mean() if len(block) else 0
+    if share >= MIN_SITUATION_SHARE:
+        shapes.blocks[column] = block
+        if 1 - share < MIN_SITUATION_SHARE and (share < 1 or for_new_rows):
+            shapes.singles[column] = ALONE_SHARE
+
+
+def lacks_most(missing: Array) -> Array:
+    """For each row of a mask over a block's columns, whether it lacks over half of them."""
+    return np.asarray(2 * np.count_nonzero(missing, axis=0) > len(missing))
+
+
+def _layers(
+    members: Array,
+    missing: Array,
+    gaps: Mapping[int, Array],
+    clumps: Mapping[int, Clumps],
+    random: np.random.Generator,
+) -> Iterator[Layer]:
+    """A layer for the gaps of linked columns that lie in clumps, and one for the others.
+
+    Rows are drawn by the rarest column that they lack, so that each column gets as many cells.
+    A commoner column in such a row is scored less often, to make up for that.
+    """
+    n_rows = missing.shape[1]
+    weights = np.zeros(n_rows)
+    own_weights = np.array([1 / len(gaps[c]) if c in gaps else 0 for c in members.tolist()])
+    for column, weight in zip(members.tolist(), own_weights, strict=True):
+        if weight:
+            weights[gaps[column]] = np.maximum(weights[gaps[column]], weight)
+    found = [clumps[column] for column in members.tolist() if column in clumps]
+    parts: list[tuple[Array, Array | None]] = [(weights, None)]
+    if found:
+        main = max(found, key=lambda clumps: np.count_nonzero(clumps.inside))
+        parts = [(weights * main.inside, main.groups), (weights * ~main.inside, None)]
+    for chances, groups in parts:
+        if share := float(chances.sum()):
+            rows = random.choice(n_rows, N_PATTERNS, p=chances / share)
+            is_to_fill = np.array([np.isin(rows, gaps.get(c, ())) for c in members.tolist()]).T
+            scored = is_to_fill & (
+                random.random((N_PATTERNS, 1)) * weights[rows, None] < own_weights
+            )
+            yield Layer(members, missing[np.ix_(members, rows)].T, scored, groups, share)
+
+
+def _failed_joins(key_of: Mapping[int, int], keys: Array) -> Iterator[Layer]:
+    """For each key, a layer that hides all that follows from it."""
+    for key in dict.fromkeys(key_of.values()):
+        columns = np.array([column for column, its_key in key_of.items() if its_key == key])
+        everything = np.ones((1, len(columns)), bool)
+        yield Layer(columns, everything, everything, groups_of(keys[key]), 1.0)
