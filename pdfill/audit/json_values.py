@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+_PLAIN = (str, int)
+
 
 @dataclass(frozen=True, repr=False)
 class StoredLabel:
@@ -24,7 +26,7 @@ class StoredLabel:
 
 
 def to_json_value(value: Any) -> Any:
-    if type(value) in (str, int):
+    if type(value) in _PLAIN:
         return value
     if isinstance(value, np.generic) and value.dtype.kind in "biufU":
         value = value.item()
@@ -40,7 +42,9 @@ def to_json_value(value: Any) -> Any:
         stored = StoredLabel.of(value)
         return {"$label": [stored.text, stored.type]}
     if all(isinstance(key, str) and not key.startswith("$") for key in value):
-        return {key: to_json_value(item) for key, item in value.items()}
+        return {
+            k: item if type(item) in _PLAIN else to_json_value(item) for k, item in value.items()
+        }
     return {"$pairs": [[to_json_value(key), to_json_value(item)] for key, item in value.items()]}
 
 

@@ -1,12 +1,15 @@
 """Where each filled cell's value came from. It lives in memory, and never reaches a file."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Final, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from ..arrays import Array
+from ..columns.reading import read_frame
+from .fingerprints import fingerprints
 from .intervals import Bands
 
 
@@ -84,6 +87,13 @@ class Provenance:
 
     index: pd.Index
     columns: pd.Index
-    fingerprints: Array  # [column, row]
+    cells: Array | pd.DataFrame  # their fingerprints; for a few rows a copy is quicker to make
     steps: list[ColumnStep]
     refusal: str | None  # why an earlier fill's cells are not among them
+
+    @cached_property
+    def fingerprints(self) -> Array:
+        """`[column, row]`."""
+        if isinstance(self.cells, pd.DataFrame):
+            return fingerprints(read_frame(self.cells), len(self.cells))
+        return self.cells

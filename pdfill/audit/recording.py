@@ -5,11 +5,12 @@ from typing import Any
 
 import pandas as pd
 
+from ..arrays import Array
 from ..columns.reading import read_frame
 from ..errors import AuditError
 from . import sealing
 from .cells import CellDetail
-from .fingerprints import checksum, fingerprints
+from .fingerprints import MIN_DISTINCT, checksum, fingerprints
 from .history import History
 from .provenance import ColumnStep, FilledGaps, Provenance
 from .record import INCOMPLETE, KEY, Content, DamagedRecordError, NewerRecordError, Record, to_text
@@ -40,17 +41,15 @@ def make_record(
     private_details: dict[str, Any],
 ) -> Record:
     """The record of a fill's `result`. `content` already holds that of the `earlier` fills."""
-    frame_data = read_frame(result)
-    prints = fingerprints(frame_data, len(result))
-    positions = {label: position for position, label in enumerate(frame_data)}
     sealed, labels = sealing.seal(content)
+    examples = [rule.pop("example", "") for rule in sealed["rules"]]
+    cells, checksums = _remember(result)
     for entry, marked in zip(content["columns"], sealed["columns"], strict=True):
         marked.pop("checksum", None)
-        number = checksum(frame_data[entry["label"]], prints[positions[entry["label"]]])
-        if number is not None:
+        if (number := checksums.get(entry["label"])) is not None:
             marked["checksum"] = number
-    examples = [rule.pop("example", "") for rule in sealed["rules"]]
 
+    positions = {label: position for position, label in enumerate(result.columns.tolist())}
     steps = [ColumnStep(positions[label], own, donor_labels) for label, own in gaps.items()]
     refusal = None
     if earlier and isinstance(earlier.cells, CellDetail):
@@ -63,5 +62,16 @@ def make_record(
 
     record = Record(to_text(sealed))
     record.labels, record.rule_examples, record.private_details = labels, examples, private_details
-    record.provenance = Provenance(result.index, result.columns, prints, steps, refusal)
+    record.provenance = Provenance(result.index, result.columns, cells, steps, refusal)
     return record
+
+
+def _remember(result: pd.DataFrame) -> tuple[Array | pd.DataFrame, dict[Hashable, int | None]]:
+    """What the result is known by in memory, and the checksums that it is known by in a file."""
+    if len(result) < MIN_DISTINCT:  # too few rows for a checksum
+        snapshot = result.copy()
+        snapshot.attrs = {}
+        return snapshot, {}
+    frame_data = read_frame(result)
+    prints = fingerprints(frame_data, len(result))
+    return prints, dict(zip(frame_data, map(checksum, frame_data.values(), prints), strict=True))

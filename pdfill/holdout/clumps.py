@@ -13,7 +13,7 @@ from ..table import GapFacts
 
 MIN_GAPS = 4
 MIN_CLUMPED_SHARE = 0.25  # of a column's gaps, beyond what chance would put in clumps
-MIN_SURPRISE = 10.0  # in nats
+MIN_SURPRISE = 10.0  # in nats, beyond the logarithm of the number of columns
 MAX_RUN_CHANCE = 0.02  # a run is long if a gap so seldom goes on that far by chance
 MIN_DISPERSION = 2.0  # of the gaps over a key's groups, to look for runs in them; chance gives 1
 MIN_GROUPS = 8  # fewer cannot be hidden in turn
@@ -37,7 +37,7 @@ def find_clumps(values: Array, facts: GapFacts, gaps: Mapping[int, Array]) -> di
     gaps = {column: rows for column, rows in gaps.items() if len(rows) >= MIN_GAPS}
     if not gaps:
         return {}
-    n_rows = values.shape[1]
+    n_rows, needed = values.shape[1], MIN_SURPRISE + np.log(len(gaps))
     orders = [np.arange(n_rows), *(_in_time(values[column]) for column in facts.times)]
     best: dict[int, Clumps] = {}
 
@@ -48,16 +48,16 @@ def find_clumps(values: Array, facts: GapFacts, gaps: Mapping[int, Array]) -> di
     for order in orders:
         series = _Series.of(order, np.zeros(n_rows, np.int32))
         for column, rows in gaps.items():
-            consider(column, series.runs(rows))
+            consider(column, series.runs(rows, needed))
     for key in islice(_keys(values, facts.keys), MAX_KEYS_TRIED):
         in_groups: list[_Series] = []
         for column, rows in gaps.items():
             n_gaps = np.bincount(key.groups[rows] + 1, minlength=len(key.sizes))
             if key.dispersion(n_gaps) >= MIN_DISPERSION or key.mean_size < 2 * MIN_DISPERSION:
-                consider(column, key.whole_groups(rows, n_gaps))
+                consider(column, key.whole_groups(rows, n_gaps, needed))
                 in_groups = in_groups or [_Series.of(order, key.groups) for order in orders]
                 for series in in_groups:
-                    consider(column, series.runs(rows))
+                    consider(column, series.runs(rows, needed))
     return best
 
 
@@ -81,7 +81,7 @@ class _Key:
         expected = self.sizes[1:] * chance
         return float(np.mean((n_gaps[1:] - expected) ** 2 / expected) / (1 - chance))
 
-    def whole_groups(self, rows: Array, n_gaps: Array) -> Clumps | None:
+    def whole_groups(self, rows: Array, n_gaps: Array, needed_surprise: float) -> Clumps | None:
         """The gaps in groups that never show the column. A group of one row tells nothing."""
         is_whole = (n_gaps == self.sizes) & (self.sizes > 0)
         telling = self.sizes[is_whole & (self.sizes > 1)]
@@ -91,7 +91,7 @@ class _Key:
         by_chance = float(np.sum(sizes * chance**sizes))
         share = (telling.sum() - by_chance) / n_gaps[self.sizes != 1].sum()
         surprise = -np.log(chance) * (telling - 1).sum() * (1 - 2 * by_chance / telling.sum())
-        if share < MIN_CLUMPED_SHARE or surprise < MIN_SURPRISE:
+        if share < MIN_CLUMPED_SHARE or surprise < needed_surprise:
             return None
         inside = np.zeros(len(self.groups), bool)
         inside[rows] = is_whole[self.groups[rows] + 1]
@@ -128,7 +128,7 @@ class _Series:
         steps[order] = counter - ordered.searchsorted(ordered)
         return cls(places, steps)
 
-    def runs(self, rows: Array) -> Clumps | None:
+    def runs(self, rows: Array, needed_surprise: float) -> Clumps | None:
         n_rows, n_gaps = len(self.places), len(rows)
         rows = rows[self.places[rows] >= 0]
         rows = rows[np.argsort(self.places[rows], kind="stable")]
@@ -137,7 +137,7 @@ class _Series:
         surprises = -np.log(n_gaps / (n_rows + 1)) * (lengths - 1)
         is_long = surprises >= -np.log(MAX_RUN_CHANCE)
         share, surprise = lengths[is_long].sum() / n_gaps, surprises[is_long].sum()
-        if share < MIN_CLUMPED_SHARE or surprise < MIN_SURPRISE + np.log1p(len(lengths)):
+        if share < MIN_CLUMPED_SHARE or surprise < needed_surprise + np.log1p(len(lengths)):
             return None
         usual = int(np.median(np.repeat(lengths[is_long], lengths[is_long])))
         length = max(1, min(usual, n_rows // MIN_GROUPS))

@@ -14,7 +14,7 @@ from .base import BASELINE, MAX_LEVELS, SPREAD, Estimates, Situation, best_guess
 from .spikes import fit_least_amount, zero_or_amount
 from .trials import HoldoutPredictions
 
-PSEUDO_CELLS = 200  # how far a column's errors are drawn toward those of all columns
+PSEUDO_CELLS = 100  # how far a column's errors are drawn toward those of all columns
 RIDGE_CELLS = 2  # spreads the weight over learners that the errors cannot tell apart
 MIN_WEIGHT = 0.02
 N_FOLDS = 4

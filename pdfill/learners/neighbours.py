@@ -12,7 +12,7 @@ from .base import Estimates, Learner, Query, Situation, Training, baseline_estim
 
 # By name: how many donors vote, and the power of their squared distance that divides a vote.
 VOTES = {"neighbours": (10, 0.5), "close_neighbours": (3, 1.0)}
-N_DONORS = max(n_donors for n_donors, _ in VOTES.values())
+VOTES_WITHOUT_BLOCK = VOTES | {"neighbours": (20, 0.5)}  # weaker predictors call for more donors
 N_PROBES = 32
 
 
@@ -37,18 +37,21 @@ class Neighbours(Learner):
         return {column: self._vote(query, column, rows) for column, rows in gaps.items()}
 
     def _vote(self, query: Query, column: int, rows: Array) -> Estimates:
-        nearest, distances = self._nearest(query, column, rows)
+        ballots = VOTES_WITHOUT_BLOCK if query.lacks_block else VOTES
+        nearest, distances = self._nearest(query, column, rows, max(ballots.values())[0])
         values, n_levels = self.table.values[column], self.table.n_levels[column]
         estimates = {}
-        for name, (n_donors, power) in VOTES.items():
+        for name, (n_donors, power) in ballots.items():
             lists = nearest[:, :n_donors], distances[:, :n_donors]
             votes = vote_lists(values, n_levels, *lists, power, has_shares(n_levels))
             estimates[name] = np.where(np.isnan(votes), self.baselines[column], votes)
         return estimates
 
-    def _nearest(self, query: Query, column: int, rows: Array) -> tuple[Array, Array]:
+    def _nearest(
+        self, query: Query, column: int, rows: Array, n_donors: int
+    ) -> tuple[Array, Array]:
         """Each row's donors and their distances, nearest first. No row is its own donor."""
-        n_sought = N_DONORS if query.training_rows is None else N_DONORS + 1
+        n_sought = n_donors if query.training_rows is None else n_donors + 1
         cells = Cells(rows, np.full(len(rows), column))
         policy = DonorPolicy(n_sought, probes=N_PROBES)
         profile = self.profiles[Situation(column, query.lacks_block)]
@@ -56,7 +59,7 @@ class Neighbours(Learner):
         if query.training_rows is None:
             return nearest, distances
         is_itself = nearest == query.training_rows[rows, None]
-        others = np.argsort(is_itself, axis=1, kind="stable")[:, :N_DONORS]
+        others = np.argsort(is_itself, axis=1, kind="stable")[:, :n_donors]
         return np.take_along_axis(nearest, others, 1), np.take_along_axis(distances, others, 1)
 
 

@@ -16,6 +16,7 @@ from .ensemble import Ensemble, fit_ensemble
 MIN_HIDDEN_SHARE, MAX_HIDDEN_SHARE = 0.12, 0.2
 WANTED_CELLS = 400  # per column, or so many keys and runs
 WANTED_IN_ALL = 10_000  # columns pool their evidence, so wide tables need less of each
+MIN_GROUPED_SHARE = 0.02  # of the columns, for their few keys or runs to call for more trials
 USUAL_TRIALS = 3  # before more is hidden in each
 MAX_TRIALS = 5
 MIN_TRIAL_ROWS, MAX_TRIAL_ROWS = 2000, 20_000
@@ -96,11 +97,10 @@ def _plan(
 ) -> tuple[int, float]:
     """How many trials to run, and the share to hide in each, to test about the wanted number."""
     n_cells = table.n_observed[list(columns)] * len(sample) / table.n_rows
-    grouped = [layer.groups for layer in shapes.layers if layer.groups is not None]
-    n_units = max(1, min([np.median(n_cells), *(len(np.unique(g[sample])) for g in grouped)]))
-    wanted_share = WANTED_CELLS / n_units
-    if not grouped:
-        wanted_share = min(wanted_share, WANTED_IN_ALL / (n_cells.sum() + 1))
+    wanted_share = min(WANTED_CELLS / (np.median(n_cells) + 1), WANTED_IN_ALL / (n_cells.sum() + 1))
+    for layer in shapes.layers:
+        if layer.groups is not None and len(layer.columns) >= MIN_GROUPED_SHARE * len(columns):
+            wanted_share = max(wanted_share, WANTED_CELLS / len(np.unique(layer.groups[sample])))
     rate = float(np.clip(wanted_share / USUAL_TRIALS, MIN_HIDDEN_SHARE, MAX_HIDDEN_SHARE))
     affordable = MAX_TRIAL_CELLS // (len(sample) * table.n_columns)
     return max(1, min(round(wanted_share / rate), affordable, MAX_TRIALS)), rate
