@@ -125,7 +125,7 @@ def _entry(counts: ColumnCounts, fill: FillCounts) -> Entry:
     }
     findings = list(counts.findings)
     if counts.loss and fill.n_rows >= fill.min_rows_for_error:
-        entry |= counts.loss.figures(n_written(entry), has_levels=has_levels(counts.kind))
+        entry |= counts.loss.figures(has_levels=has_levels(counts.kind))
     if batch := counts.batch:
         findings += batch.drift()
         entry["share_at_fit"] = round(batch.at_fit.n_missing / max(1, batch.at_fit.n_rows), 6)
@@ -178,7 +178,7 @@ def _error_of(*entries: Entry) -> dict[str, float]:
         total += Loss.of_error(
             n_written(entry), entry["error"], entry["error_se"], has_levels=levels
         )
-    return total.figures(total.n_cells, has_levels=levels)
+    return total.figures(has_levels=levels)
 
 
 def _reasons(texts: Iterable[str]) -> str:

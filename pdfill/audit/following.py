@@ -32,6 +32,7 @@ def follow(fill: Provenance, frame: pd.DataFrame, prints: Array) -> Match | None
         match = _match_columns(fill, frame.columns, prints, rows)
         if match and (match.columns or fill.columns.empty):
             is_whole = len(match.same) == len(fill.columns)
+            is_vouched &= bool(match.same) or frame.index.equals(fill.index)
             if is_whole or is_vouched or _tell_rows_apart(fill, match, rows):
                 return match
     return _reordered(fill, frame.columns, prints)

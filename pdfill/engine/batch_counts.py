@@ -9,6 +9,7 @@ from ..arrays import Array, scattered
 from ..audit.drift import AtFit, BatchCounts
 from ..columns.column import EncodedColumn
 from ..columns.encoder import TableEncoder
+from ..columns.level_codecs import LevelCodec
 from ..columns.reading import TIMES, FrameData
 from .selection import Selection
 
@@ -42,6 +43,11 @@ class FitCounts:
         is_outside = (values < self.ends[:, :1]) | (values > self.ends[:, 1:])
         is_outside[self.ordinal] |= values[self.ordinal] % 1 > 0
         n_outside, n_rows = np.count_nonzero(is_outside, axis=1).tolist(), values.shape[1]
+        for position in self.ordinal.tolist():  # a new level of an ordered dtype has no code
+            column = encoder.used[position]
+            if isinstance(column.codec, LevelCodec) and column.label in read:
+                is_unread = np.isnan(values[position]) & ~read[column.label].missing
+                n_outside[position] += int(np.count_nonzero(is_unread))
         counts = {}
         for label in filter(self.columns.__contains__, read):
             position, gaps = encoder.positions.get(label, len(values)), selection.get(label)

@@ -42,7 +42,9 @@ def expected_loss(
     n_cells, expected_baseline = len(fills), max(expected + gain, least_baseline)
     variance = _variance_of_ratio(own, baseline, tested.units, has_levels=column.has_levels)
     total_baseline = n_cells * expected_baseline
-    return Loss(n_cells, n_cells * expected, total_baseline, variance * total_baseline**2)
+    return Loss(
+        n_cells * expected, total_baseline, variance * total_baseline**2, n_measured=n_cells
+    )
 
 
 def _doubt_ratio(real: Array, hidden: Array, power: int) -> float:

@@ -28,7 +28,7 @@ MIN_OWN_CELLS = 30  # for a batch's own hidden cells to set its intervals
 class Uncertainty:
     """Of one column's gaps. A quantity has `bands`, and a column with levels a `probability`."""
 
-    loss: Loss | None
+    loss: Loss
     bands: Bands | None
     probability: Array | None
 
@@ -78,7 +78,7 @@ class _Assessment:
             group for group in map(self._guessed, self.found.distributions) if len(group.places)
         ]
         others = [*self._deduced(), *self._fallen_back()]
-        loss = None
+        loss = Loss()
         if measured is not None and guessed and self.position in measured:
             own = self._as_written(measured[self.position])
             places = np.concatenate([group.places for group in guessed])
@@ -86,10 +86,11 @@ class _Assessment:
             loss = self._loss_of_guesses(_Group(places, doubts, own))
             if len(own.truth) >= MIN_OWN_CELLS:
                 guessed = [group._replace(tested=own) for group in guessed]
-        elif measured is None or not guessed:
+        elif measured is None:
             loss = sum(map(self._loss_of_guesses, guessed), Loss()).as_shared()
-        if loss is not None:
-            loss = sum(map(self._loss_of_others, others), loss)
+        n_guesses = int(np.count_nonzero(self.source == Source.METHOD))
+        loss = replace(loss, n_unmeasured=n_guesses - loss.n_measured)
+        loss = sum(map(self._loss_of_others, others), loss)
         if self.column.has_levels:
             return Uncertainty(loss, None, self._probability([*guessed, *others]))
         return Uncertainty(loss, self._bands([*guessed, *others]), None)
@@ -180,7 +181,7 @@ class _Assessment:
         if self.source[places[0]] == Source.RULE:
             centre = mean_or_mode(self.fitted, self.position)
             baseline += losses(self.column, self.fills[places], centre).sum()
-        return Loss(len(places), own, baseline)
+        return Loss(own, baseline)
 
     def _probability(self, groups: list[_Group]) -> Array:
         probability = np.full(len(self.rows), np.nan, np.float32)

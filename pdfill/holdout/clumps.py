@@ -15,7 +15,6 @@ MIN_GAPS = 4
 MIN_CLUMPED_SHARE = 0.25  # of a column's gaps, beyond what chance would put in clumps
 MIN_SURPRISE = 10.0  # in nats, beyond the logarithm of the number of columns
 MAX_RUN_CHANCE = 0.02  # a run is long if a gap so seldom goes on that far by chance
-MIN_DISPERSION = 2.0  # of the gaps over a key's groups, to look for runs in them; chance gives 1
 MIN_GROUPS = 8  # fewer cannot be hidden in turn
 MAX_KEYS_TRIED = 40
 SCREENED_ROWS = 20_000
@@ -53,7 +52,7 @@ def find_clumps(values: Array, facts: GapFacts, gaps: Mapping[int, Array]) -> di
         in_groups: list[_Series] = []
         for column, rows in gaps.items():
             n_gaps = np.bincount(key.groups[rows] + 1, minlength=len(key.sizes))
-            if key.dispersion(n_gaps) >= MIN_DISPERSION or key.mean_size < 2 * MIN_DISPERSION:
+            if key.is_uneven(n_gaps):
                 consider(column, key.whole_groups(rows, n_gaps, needed))
                 in_groups = in_groups or [_Series.of(order, key.groups) for order in orders]
                 for series in in_groups:
@@ -71,15 +70,12 @@ class _Key:
     groups: Array  # by row
     sizes: Array  # by group, after a 0 for the rows that have none
 
-    @property
-    def mean_size(self) -> float:
-        return float(self.sizes[1:].mean())
-
-    def dispersion(self, n_gaps: Array) -> float:
-        """Pearson's statistic for an even spread of the gaps, per group."""
-        chance = n_gaps.sum() / (len(self.groups) + 1)
-        expected = self.sizes[1:] * chance
-        return float(np.mean((n_gaps[1:] - expected) ** 2 / expected) / (1 - chance))
+    def is_uneven(self, n_gaps: Array) -> bool:
+        """Whether the gaps vary enough over the groups to lie in clumps, by Pearson's statistic."""
+        chance, sizes = n_gaps.sum() / (len(self.groups) + 1), self.sizes[1:]
+        dispersion = np.mean((n_gaps[1:] - sizes * chance) ** 2 / (sizes * chance)) / (1 - chance)
+        # Chance gives 1. Small groups add little to that, even where they go missing whole.
+        return bool(dispersion >= 1 + min(1, MIN_CLUMPED_SHARE * (sizes.mean() - 1) / 2))
 
     def whole_groups(self, rows: Array, n_gaps: Array, needed_surprise: float) -> Clumps | None:
         """The gaps in groups that never show the column. A group of one row tells nothing."""

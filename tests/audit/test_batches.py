@@ -116,6 +116,36 @@ def test_batches_like_the_fit_do_not_warn(n_fitted, n_rows):
         assert not warned(imputer, gapped(n_rows, 100 + seed))
 
 
+def test_new_levels_are_outside_whether_or_not_they_have_an_order():
+    def sizes(*levels):
+        ordered = pd.Categorical(levels * 9, dict.fromkeys(sorted(levels)), ordered=True)
+        return pd.DataFrame(
+            {"ordered": ordered, "text": levels * 9, "code": [*map(ord, levels)] * 9}
+        )
+
+    imputer = pdfill.SimpleImputer().fit(sizes("a", "c"))
+    assert (
+        imputer.transform(sizes("a", "b")[:4]).fill.audit().summary["outside"].tolist() == [2] * 3
+    )
+
+
+@ignoring_drift
+def test_partitions_that_deduce_all_do_not_speak_for_those_that_cannot_be_measured():
+    towns = np.arange(1200) % 40
+    frame = pd.DataFrame(
+        {"town": towns.astype(str), "height": np.sin(towns) * 99, "x": np.cos(np.arange(1200))}
+    )
+    batch = pd.concat(
+        [
+            hide(frame[frame["town"] != "7"], ["height"], 0.2),
+            frame[towns == 7].assign(height=np.nan),
+        ]
+    )
+    imputer = pdfill.AutoImputer().fit(frame[towns != 7].assign(x=lambda d: d["x"] / 2))
+    summary = split(batch).fill.using(imputer).fill.audit().compute().summary
+    assert np.isnan(summary["error"]["height"])
+
+
 def test_later_dates_and_counts_are_outside_but_no_cause_for_a_warning():
     frame = gapped(600, 0).assign(day=np.arange(600), on=pd.date_range("2024-01-01", periods=600))
     summary = pdfill.KNNImputer().fit(frame[:300]).transform(frame[300:]).fill.audit().summary

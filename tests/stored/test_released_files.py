@@ -86,3 +86,20 @@ def test_a_parquet_file_keeps_its_audit_and_can_be_filled_again(folder, expected
     again = frame.fill.simple(subset="pool").fill.audit()
     assert [step["method"] for step in again.steps] == ["knn", "simple"]
     assert again.summary.loc["pool", ["missing", "left"]].tolist() == [57, 0]
+
+
+def test_a_record_of_format_2_and_an_imputer_of_format_3_open_whole():
+    """The files are of ``released.homes(0)``, and are never remade."""
+    filled = pd.read_parquet(FIXTURES / "audit-format-2.parquet")
+    logged = pdfill.Audit((FIXTURES / "audit-format-2.json").read_text())
+    assert filled.fill.audit().to_json() == logged.to_json()
+    assert logged.summary["error_se"].notna().any()
+    for label in ("area", "price"):  # each one's checksum is still computed as it was
+        assert filled[[label]].fill.audit().summary.index.tolist() == [label]
+
+    fresh = pdfill.KNNImputer(add_indicator=True).fit(released.homes(0))
+    loaded = load(FIXTURES / "imputer-format-3.pkl.gz")
+    found, expected = (imputer.transform(released.homes(1)) for imputer in (loaded, fresh))
+    assert "area_missing" in found
+    assert_same_table(released.plain(found), released.plain(expected))
+    assert found.fill.audit().summary.equals(expected.fill.audit().summary)
