@@ -80,7 +80,8 @@ class Imputer(engine.Method, sklearn_io.Transformer):
         spec = FillSpec.of(self, sklearn_drives=sklearn_io.drives(X, y))
         fitted, result = engine.fit_transform(spec, sklearn_io.frame_to_fit(self, X))
         self._keep(fitted)
-        return result if isinstance(X, pd.DataFrame) else sklearn_io.to_array(self, result)
+        convert = sklearn_io.to_frame if isinstance(X, pd.DataFrame) else sklearn_io.to_array
+        return convert(self, result)
 
     @overload
     def transform(self, X: Array | list[Any], *, use_target: bool = False) -> Array: ...
@@ -105,7 +106,7 @@ class Imputer(engine.Method, sklearn_io.Transformer):
         options = FillOptions.of(self, sklearn_drives=sklearn_io.drives(X))
         result = engine.transform(self.fitted_, options, frame, use_target=use_target)
         sklearn_io.restore_absent_targets(self, frame, result)
-        return result if frame is X else sklearn_io.to_array(self, result)
+        return (sklearn_io.to_frame if frame is X else sklearn_io.to_array)(self, result)
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """The names of the output's columns: the input's or a schema's, and any indicators.

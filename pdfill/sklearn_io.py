@@ -97,6 +97,14 @@ def to_array(imputer: Method, result: pd.DataFrame) -> Array:
     return result.to_numpy(copy=True)
 
 
+def to_frame(imputer: Method, result: pd.DataFrame) -> pd.DataFrame:
+    """The filled frame. scikit-learn refuses labels of which only the indicators' are text."""
+    fitted = imputer.fitted_
+    if not (fitted.indicators and fitted.sklearn_drives) or hasattr(imputer, "feature_names_in_"):
+        return result
+    return result.rename(columns=str) if result.columns.nlevels == 1 else result
+
+
 def output_names(imputer: Method, input_names: Array) -> Array:
     fitted = imputer.fitted_
     names = dict(zip(fitted.input_labels, input_names, strict=True))

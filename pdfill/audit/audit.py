@@ -13,6 +13,7 @@ from . import fill_plots, pickling, render, views
 from .cells import CellDetail, label_index
 from .content import COUNTS, of_batches, to_json
 from .description import describe
+from .drift import AtFit
 from .history import NOT_IN_FILES, History
 from .record import parse
 from .rule_table import rule_table
@@ -129,9 +130,7 @@ class Audit:
     @cached_property
     def summary(self) -> pd.DataFrame:
         """A row per column, with its kind and what became of its gaps."""
-        entries = [
-            e | {"share": e["missing"] / max(1, e["rows"])} for e in self._content["columns"]
-        ]
+        entries = list(map(_with_shares, self._content["columns"]))
         dtypes = dict.fromkeys(COUNTS, "int64")
         names = ["kind", *COUNTS, "reason"]
         if self._has_auto or any("error" in entry for entry in entries):
@@ -214,7 +213,7 @@ class Audit:
         -------
         str
         """
-        return describe(self._content, self.summary)
+        return describe(self._content, self.summary, self._history.remarks)
 
     def to_json(self) -> str:
         """The summary, rules, steps and details, for a log.
@@ -280,3 +279,8 @@ class Audit:
         self._read(
             History(content, cells, state["details"], text=state["record"], lacks_intervals=True)
         )
+
+
+def _with_shares(entry: dict[str, Any]) -> dict[str, Any]:
+    entry = entry | {"share": entry["missing"] / max(1, entry["rows"])}
+    return entry | {"share_at_fit": AtFit(*entry["at_fit"]).share} if "at_fit" in entry else entry

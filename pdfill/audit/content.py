@@ -2,11 +2,13 @@
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import reduce
+from itertools import chain
 from typing import Any
 
 from ..reasons import SkipReason, in_order, in_words
 from ..rule_facts import RuleFacts
 from .counts import ColumnCounts, FillCounts, has_levels
+from .drift import AtFit, BatchCounts
 from .loss import Loss
 from .record import INCOMPLETE, Content, to_text
 from .sealing import is_removed
@@ -16,6 +18,7 @@ Entry = dict[str, Any]
 OUTCOMES = ("filled", "fallback", "left")
 COUNTS = ("missing", *OUTCOMES)
 _ERROR = ("error", "error_se")
+_OF_BATCH = ("at_fit", "unasked", "outside")
 _FALLBACK_REASONS = (SkipReason.NO_ANSWER.value, SkipReason.NO_SUPPORT.value)
 
 
@@ -40,11 +43,8 @@ def after_fill(
 
 def to_json(content: Content) -> str:
     """The content with readable labels, and without the parts that rest on cells' values."""
-
-    def without(name: str, entries: list[Entry]) -> list[Entry]:
-        return [{key: value for key, value in entry.items() if key != name} for entry in entries]
-
-    rules, columns = without("example", content["rules"]), without("checksum", content["columns"])
+    rules = [_without(rule, "example") for rule in content["rules"]]
+    columns = [_without(entry, "checksum") for entry in content["columns"]]
     return to_text(content | {"columns": columns, "rules": rules})
 
 
@@ -67,10 +67,10 @@ def recounted(entry: Entry, n_rows: int, counts: Mapping[str, int]) -> Entry:
     """A column's entry for some of its rows, with the `counts` of each outcome there."""
     changed = entry | dict(counts) | {"missing": sum(counts.values()), "rows": n_rows}
     if n_rows != entry["rows"]:
-        changed.pop("outside", None)
+        changed = _without(changed, "unasked", "outside")
     if entry["missing"] and not counts["fallback"] + counts["left"]:
         changed["reason"] = ""
-    return changed if n_written(changed) else _without_error(changed)
+    return changed if n_written(changed) else _without(changed, *_ERROR)
 
 
 def of_batches(contents: Sequence[Content]) -> Content:
@@ -123,20 +123,23 @@ def _entry(counts: ColumnCounts, fill: FillCounts) -> Entry:
         "left": counts.left,
         "reason": in_words(counts.reasons) if counts.reasons else "",
     }
-    findings = list(counts.findings)
     if counts.loss and fill.n_rows >= fill.min_rows_for_error:
         entry |= counts.loss.figures(has_levels=has_levels(counts.kind))
     if batch := counts.batch:
-        findings += batch.drift()
-        entry["share_at_fit"] = round(batch.at_fit.n_missing / max(1, batch.at_fit.n_rows), 6)
+        entry |= {"at_fit": list(batch.at_fit), "unasked": batch.n_unasked}
         if batch.n_outside is not None:
             entry["outside"] = batch.n_outside
-    return entry | {"findings": findings} if findings else entry
+    return _with_findings(entry, counts.findings, batch.drift() if batch else ())
+
+
+def _with_findings(entry: Entry, *findings: Iterable[str]) -> Entry:
+    listed = list(dict.fromkeys(chain(entry.get("findings", ()), *findings)))
+    return entry | {"findings": listed} if listed else entry
 
 
 def _chained(first: Entry | None, last: Entry) -> Entry:
     """A column's entry in a chain of fills, from that of the earlier ones."""
-    if first is None or (not n_written(first) and first["rows"] == last["rows"]):
+    if first is None:
         return last
     counts = {name: first[name] + last[name] for name in ("filled", "fallback")}
     counts["missing"] = n_written(first) + last["missing"]
@@ -145,24 +148,31 @@ def _chained(first: Entry | None, last: Entry) -> Entry:
     fell_back = [words for words in _FALLBACK_REASONS if words in first["reason"]]
     reason = _reasons([last["reason"], *(fell_back if first["fallback"] else [])])
     # A later step that had nothing to write does not replace the earlier one's kind.
-    entry = _without_error(last if n_written(last) else first)
+    entry = _without(
+        first if n_written(first) and not n_written(last) else last, *_ERROR, *_OF_BATCH
+    )
+    # The first step that was compared with a fit saw the batch as it came.
+    compared = first if "at_fit" in first else last
+    entry |= {name: compared[name] for name in _OF_BATCH if name in compared}
+    entry = _with_findings(entry, first.get("findings", ()), last.get("findings", ()))
     return entry | counts | {"left": last["left"], "reason": reason} | _error_of(first, last)
 
 
 def _added(a: Entry, b: Entry) -> Entry:
     """A column's entry over the rows of two batches."""
-    entry = _without_error(a) | {name: a[name] + b[name] for name in ("rows", *COUNTS)}
-    entry["reason"] = _reasons(part["reason"] for part in (a, b) if part["missing"]) or (
-        "" if entry["missing"] else a["reason"]
-    )
-    if findings := list(dict.fromkeys(a.get("findings", []) + b.get("findings", []))):
-        entry["findings"] = findings
-    if "outside" in a and "outside" in b:
-        entry["outside"] += b["outside"]
-    else:
-        entry.pop("outside", None)
-    if a.get("share_at_fit") != b.get("share_at_fit"):  # of different fits
-        entry.pop("share_at_fit", None)
+    entry = _without(a, *_ERROR, *_OF_BATCH) | {n: a[n] + b[n] for n in ("rows", *COUNTS)}
+    if entry["missing"]:
+        entry["reason"] = _reasons(part["reason"] for part in (a, b) if part["missing"])
+    entry = _with_findings(entry, b.get("findings", ()))
+    if "at_fit" in a and a["at_fit"] == b.get("at_fit"):
+        entry["at_fit"] = a["at_fit"]
+        entry |= {n: a[n] + b[n] for n in ("unasked", "outside") if n in a and n in b}
+        # Batches that are each too small to judge may be clearly worse together.
+        n_unasked, n_observed = entry.get("unasked", 0), entry["rows"] - entry["missing"]
+        pooled = BatchCounts(
+            AtFit(*a["at_fit"]), entry["rows"], n_unasked, n_observed, entry.get("outside")
+        )
+        entry = _with_findings(entry, pooled.drift())
     return entry | _error_of(a, b)
 
 
@@ -189,5 +199,5 @@ def n_written(entry: Entry) -> int:
     return int(entry["filled"] + entry["fallback"])
 
 
-def _without_error(entry: Entry) -> Entry:
-    return {name: value for name, value in entry.items() if name not in _ERROR}
+def _without(entry: Entry, *names: str) -> Entry:
+    return {name: value for name, value in entry.items() if name not in names}

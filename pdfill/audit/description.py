@@ -23,7 +23,13 @@ METHODS = {
 }
 
 
-def describe(content: Content, summary: pd.DataFrame) -> str:
+def describe(content: Content, summary: pd.DataFrame, remarks: Sequence[str]) -> str:
+    """`remarks` say how the frame differs from the fill's result. They come last, in brackets."""
+    text = _paragraph(content, summary)
+    return f"{text} [{harmless(' '.join(remarks))}]" if remarks else text
+
+
+def _paragraph(content: Content, summary: pd.DataFrame) -> str:
     gapped = summary[summary["missing"] > 0]
     table = f"{counted(rows_of(content), 'row')} and {counted(len(summary), 'column')}"
     if gapped.empty:

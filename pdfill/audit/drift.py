@@ -24,6 +24,10 @@ class AtFit(NamedTuple):
     # None where new rows are bound to go on beyond them, as dates do.
     n_outermost: int | None = None
 
+    @property
+    def share(self) -> float:
+        return self.n_missing / max(1, self.n_rows)
+
 
 @dataclass(frozen=True)
 class BatchCounts:
@@ -48,7 +52,7 @@ class BatchCounts:
         """Each way in which the batch is clearly worse, and the figures that show it."""
         fit, found = self.at_fit, {}
         if _is_higher(self.n_unasked, self.n_rows, fit.n_missing, fit.n_rows):
-            shares = self.n_unasked / self.n_rows, fit.n_missing / fit.n_rows
+            shares = self.n_unasked / self.n_rows, fit.share
             found[MORE_GAPS] = "{:.0%} of this batch, against {:.0%}".format(*shares)
         is_judged = self.n_outside and fit.n_outermost is not None
         if is_judged and _is_higher(

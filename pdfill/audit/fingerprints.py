@@ -20,10 +20,11 @@ CHECKSUM_LIMIT = 2**16
 
 
 def fingerprints(frame_data: FrameData, n_rows: int) -> Array:
-    """`[column, row]`. A gap has 0."""
+    """`[column, row]`. A gap has 0, and no value does."""
     prints = np.empty((len(frame_data), n_rows), np.uint8)
     for own, data in zip(prints, frame_data.values(), strict=True):
         own[:] = _hashes(data) >> np.uint64(56)
+        np.maximum(own, 1, out=own)
         own[data.missing] = 0
     return prints
 

@@ -10,7 +10,9 @@ from ..arrays import Array, row_hashes
 from .provenance import Provenance
 
 MIN_SURPRISE = 10.0  # in nats, that other rows would hold the same values by chance
-MIN_CHANGE_RATE = 0.7  # from row to row, over that of chance; with less, like rows lie together
+MAX_PATTERN = 0.25  # of the way from chance to certainty, that like rows are followed by like rows
+MAX_ROUTINE_SHARE = 0.45  # of the rows, that repeat the row before or follow from it
+MIN_DISTINCT_ROWS = 16  # for some of the columns to show that all the rows are there
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ def follow(fill: Provenance, frame: pd.DataFrame, prints: Array) -> Match | None
         if match and (match.columns or fill.columns.empty):
             is_whole = len(match.same) == len(fill.columns)
             is_vouched &= bool(match.same) or frame.index.equals(fill.index)
-            if is_whole or is_vouched or _tell_rows_apart(fill, match, rows):
+            if is_whole or is_vouched or _tell_rows_apart(fill, match, frame.columns):
                 return match
     return _reordered(fill, frame.columns, prints)
 
@@ -82,27 +84,48 @@ def _by_label(fill: Provenance, labels: pd.Index) -> dict[int, int]:
     return {old: positions[k] for old, k in enumerate(fill.columns) if k in positions}
 
 
-def _tell_rows_apart(fill: Provenance, match: Match, rows: Array) -> bool:
+def _tell_rows_apart(fill: Provenance, match: Match, labels: pd.Index) -> bool:
     """Whether the unchanged columns show that no other rows have taken the place of these."""
-    classes = pd.factorize(row_hashes(fill.fingerprints[list(match.same)].astype(float)))[0]
-    sizes = np.bincount(classes)
-    shares = sizes / len(classes)
-    is_shuffled = np.count_nonzero(np.diff(classes)) >= (
-        MIN_CHANGE_RATE * (1 - shares @ shares) * (len(classes) - 1)
-    )
-    if is_shuffled and -np.log(shares[classes[rows]]).sum() >= MIN_SURPRISE:
+    witnesses = list(match.same)
+    if match.changed:  # then a column under another label is likelier a coincidence
+        witnesses = [old for old, new in match.same.items() if fill.columns[old] == labels[new]]
+    if not witnesses:
+        return False
+    classes = pd.factorize(_hashes(fill.fingerprints[witnesses]))[0]
+    sizes, classes_now = np.bincount(classes), classes[match.rows]
+    surprise = -np.log(sizes[classes_now] / len(classes)).sum()
+    if surprise >= MIN_SURPRISE and not _has_pattern(classes, sizes, match.rows):
         return True
     has_gap = np.full(len(sizes), fill.refusal is not None)  # those of an earlier fill are unknown
     for step in fill.steps:
         if step.position in match.columns:
             has_gap[classes[step.gaps.rows]] = True
-    return bool(match.same) and not (has_gap & (sizes > 1))[classes[rows]].any()
+    return not (has_gap & (sizes > 1))[classes_now].any()
+
+
+def _has_pattern(classes: Array, sizes: Array, rows: Array | None) -> bool:
+    """Whether like rows lie together or come in cycles, as a panel's units and years do.
+
+    Other rows then hold the same values as a matter of course, unless most of `rows` break it.
+    """
+    steps = pd.factorize(classes[:-1] * len(sizes) + classes[1:])[0]
+    n_steps = np.bincount(steps)
+    is_routine = (classes[:-1] == classes[1:]) | (2 * n_steps[steps] > 1 + sizes[classes[:-1]])
+    if np.append(False, is_routine)[rows].mean() < MAX_ROUTINE_SHARE:
+        return False
+    n_twins, by_chance = sizes @ (sizes - 1), sizes @ sizes / len(classes) ** 2
+    return bool(n_steps @ (n_steps - 1) > n_twins * (by_chance + MAX_PATTERN * (1 - by_chance)))
 
 
 def _reordered(fill: Provenance, labels: pd.Index, prints: Array) -> Match | None:
     same = _by_label(fill, labels)
-    if len(same) < len(fill.columns) or prints.shape[1] != len(fill.index):
+    if prints.shape[1] != len(fill.index):
         return None
-    both = fill.fingerprints, prints[list(same.values())]
-    then, now = (np.sort(row_hashes(part.astype(float))) for part in both)
-    return Match(None, same, {}) if np.array_equal(then, now) else None
+    then, now = _hashes(fill.fingerprints[list(same)]), _hashes(prints[list(same.values())])
+    if len(same) < len(fill.columns) and len(pd.unique(then)) < MIN_DISTINCT_ROWS:
+        return None
+    return Match(None, same, {}) if np.array_equal(np.sort(then), np.sort(now)) else None
+
+
+def _hashes(prints: Array) -> Array:
+    return row_hashes(prints.astype(float))

@@ -12,6 +12,7 @@ import pandas as pd
 
 from ..errors import AuditError
 from . import json_values
+from .drift import AtFit
 from .provenance import Provenance
 
 KEY = "pdfill"
@@ -31,7 +32,7 @@ _REQUIRED: dict[str, dict[str, Any]] = {
     | dict.fromkeys(["support", "exceptions", "deduced", "repaired"], int),
 }
 _OPTIONAL: dict[str, Any] = {"findings": list, "error": _NUMBER, "error_se": _NUMBER}
-_OPTIONAL |= {"share_at_fit": _NUMBER, "outside": int, "rows": int}
+_OPTIONAL |= {"unasked": int, "outside": int, "rows": int}
 
 
 class DamagedRecordError(AuditError):
@@ -128,6 +129,9 @@ def _is_whole(content: Content) -> bool:
         if not (isinstance(entry, dict) and required.keys() <= entry.keys()):
             return False
         types = _OPTIONAL | required
+        at_fit = entry.get("at_fit", AtFit(0, 0))
+        if not (isinstance(at_fit, list | tuple) and len(at_fit) == len(AtFit._fields)):
+            return False
         return all(isinstance(entry[name], types[name]) for name in types.keys() & entry.keys())
 
     return (

@@ -1,6 +1,7 @@
 """Makes the record of a fill, which goes on from that of the frame that it was given."""
 
 from collections.abc import Hashable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -10,6 +11,7 @@ from ..columns.reading import read_frame
 from ..errors import AuditError
 from . import sealing
 from .cells import CellDetail
+from .content import n_written
 from .fingerprints import MIN_DISTINCT, checksum, fingerprints
 from .history import History
 from .provenance import ColumnStep, FilledGaps, Provenance
@@ -22,7 +24,7 @@ def before_fill(frame: pd.DataFrame) -> History | None:
     if KEY not in frame.attrs:
         return None
     try:
-        return trace(frame.attrs[KEY], frame)
+        return _without_blanked_fills(trace(frame.attrs[KEY], frame), frame)
     except NewerRecordError:
         raise
     except DamagedRecordError:
@@ -30,6 +32,17 @@ def before_fill(frame: pd.DataFrame) -> History | None:
     except AuditError:
         unknown = {"steps": [], "columns": [], "rules": [], INCOMPLETE: True}
         return History(unknown, "It could not be followed into this frame.")
+
+
+def _without_blanked_fills(earlier: History, frame: pd.DataFrame) -> History:
+    """Without cell detail, a column's new gaps may be its old fills, which would count twice."""
+    if isinstance(earlier.cells, CellDetail):
+        return earlier
+    entries, n_gaps = earlier.content["columns"], dict(frame.isna().sum().items())
+    kept = [e for e in entries if not n_written(e) or n_gaps[e["label"]] <= e["left"]]
+    if len(kept) == len(entries):
+        return earlier
+    return replace(earlier, content=earlier.content | {"columns": kept, INCOMPLETE: True})
 
 
 def make_record(

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pandas as pd
 
 from ..arrays import Array
-from ..columns.reading import ColumnData, FrameData, read_frame
+from ..columns.reading import FrameData, read_frame
 from ..errors import AuditError, listing
 from . import sealing
 from .cells import CellDetail, has_edited_fills
@@ -53,17 +53,22 @@ def _from_file(history: History, frame_data: FrameData, n_rows: int) -> History:
         history = _remark(
             history, f"These are the fill's counts; the frame now has {n_rows:,} rows."
         )
-    checksums = {entry["label"]: entry["checksum"] for entry in entries if "checksum" in entry}
-    present = (label for label in checksums if label in frame_data)
-    if checksums and not any(_checksum_of(frame_data[k]) == checksums[k] for k in present):
+    then = {entry["label"]: entry["checksum"] for entry in entries if "checksum" in entry}
+    read = {label: frame_data[label] for label in then if label in frame_data}
+    now = dict(zip(read, map(checksum, read.values(), fingerprints(read, n_rows)), strict=True))
+    if then and not any(now[label] == then[label] for label in now):
         raise _not_of_this_frame("None of this frame's columns is known to be the fill's")
-    labels = [entry["label"] for entry in entries]
-    names = {k: k if k in frame_data else sealing.removed(n) for n, k in enumerate(labels)}
-    return _relabelled(history, names, has_new_columns=not frame_data.keys() <= set(labels))
-
-
-def _checksum_of(data: ColumnData) -> int | None:
-    return checksum(data, fingerprints({0: data}, len(data.missing))[0])
+    # A label may have gone to another of the fill's columns.
+    passed_on = {k for k in now if now[k] != then[k] and now[k] in then.values()}
+    present = frame_data.keys() - passed_on
+    kept = {e["label"]: e for e in entries if e["label"] in present}
+    changed = [k for k, entry in kept.items() if entry["left"] != frame_data[k].missing.sum()]
+    if changed and n_rows == n_filled:
+        history = _remark_on_changes(history, changed)
+    names = {
+        e["label"]: sealing.removed(n) for n, e in enumerate(entries) if e["label"] not in kept
+    }
+    return _relabelled(history, names, has_new_columns=len(kept) < len(frame_data))
 
 
 def _in_memory(history: History, fill: Provenance, frame: pd.DataFrame) -> History:
@@ -79,8 +84,7 @@ def _in_memory(history: History, fill: Provenance, frame: pd.DataFrame) -> Histo
     names |= {then[old]: now[new] for old, new in match.columns.items()}
     history = _relabelled(history, names, has_new_columns=len(match.columns) < len(now))
     if match.changed:
-        changed = listing(now[new] for new in match.changed.values())
-        history = _remark(history, f"Changed since the fill: {changed}.")
+        history = _remark_on_changes(history, [now[new] for new in match.changed.values()])
     if match.rows is None:
         refusal = f"Since the fill, the rows were reordered under a new index. {_REMEDY}"
         return replace(history, cells=refusal)
@@ -100,6 +104,10 @@ def _in_memory(history: History, fill: Provenance, frame: pd.DataFrame) -> Histo
 
 def _remark(history: History, remark: str) -> History:
     return replace(history, remarks=(*history.remarks, remark))
+
+
+def _remark_on_changes(history: History, labels: list[Hashable]) -> History:
+    return _remark(history, f"Changed since the fill: {listing(labels)}.")
 
 
 def _relabelled(

@@ -10,6 +10,7 @@ from ..arrays import Array, scattered
 from ..audit.intervals import Bands
 from ..audit.loss import Loss
 from ..audit.provenance import Source
+from ..holdout.clumps import MIN_GROUPS
 from ..model import Mode
 from ..predictions import Distribution, HiddenCells
 from ..rules.base import Subset
@@ -49,11 +50,22 @@ def assess(
     measured: Mapping[int, HiddenCells] | None,
 ) -> dict[Hashable, Uncertainty]:
     """`measured` are a batch's own hidden cells. With None, those of the fit give the error."""
+    is_stranger = _in_new_groups(fitted, batch) if measured is not None else None
     return {
-        label: _Assessment(fitted, batch, label, decision).run(measured)
+        label: _Assessment(fitted, batch, label, decision).run(measured, is_stranger)
         for label, decision in decisions.items()
         if (decision.source != Source.LEFT).any()
     }
+
+
+def _in_new_groups(fitted: FittedFill, batch: Batch) -> Array:
+    """A mask of the new rows whose patient, town or the like was not in the fit."""
+    is_new = np.zeros(batch.rows.n_rows, bool)
+    for position, column in fitted.encoder.encoded.items():
+        n_groups = column.codec.n_levels
+        if column.is_nominal and MIN_GROUPS <= n_groups <= fitted.encoder.n_rows / 2:
+            is_new |= batch.deduced.values[position] >= n_groups
+    return is_new
 
 
 class _Assessment:
@@ -73,7 +85,9 @@ class _Assessment:
             is_blind = (self.source == Source.METHOD) & ~self._knows_a_fact_of_its_key()
             self.guesses = np.where(is_blind, decision.unrepaired, self.fills)
 
-    def run(self, measured: Mapping[int, HiddenCells] | None) -> Uncertainty:
+    def run(
+        self, measured: Mapping[int, HiddenCells] | None, is_stranger: Array | None
+    ) -> Uncertainty:
         guessed = [
             group for group in map(self._guessed, self.found.distributions) if len(group.places)
         ]
@@ -85,12 +99,14 @@ class _Assessment:
             doubts = np.concatenate([group.doubts for group in guessed])
             loss = self._loss_of_guesses(_Group(places, doubts, own))
             if len(own.truth) >= MIN_OWN_CELLS:
-                guessed = [group._replace(tested=own) for group in guessed]
+                guessed, is_stranger = [group._replace(tested=own) for group in guessed], None
         elif measured is None:
             loss = sum(map(self._loss_of_guesses, guessed), Loss()).as_shared()
         n_guesses = int(np.count_nonzero(self.source == Source.METHOD))
         loss = replace(loss, n_unmeasured=n_guesses - loss.n_measured)
         loss = sum(map(self._loss_of_others, others), loss)
+        if is_stranger is not None and is_stranger.any():
+            guessed = [part for g in guessed for part in self._apart(g, is_stranger[self.rows])]
         if self.column.has_levels:
             return Uncertainty(loss, None, self._probability([*guessed, *others]))
         return Uncertainty(loss, self._bands([*guessed, *others]), None)
@@ -121,6 +137,21 @@ class _Assessment:
                 tested = replace(tested, guesses=votes[groups])
         return _Group(places[kept], part.doubts[kept], self._as_written(tested), shares)
 
+    def _apart(self, group: _Group, is_stranger: Array) -> Iterator[_Group]:
+        """Split off the rows of new groups, unless the fit hid whole groups.
+
+        Its hidden cells had the rest of their group to go by. So all that is known of a new
+        group's fill is that it is about as good as the mean or mode.
+        """
+        chosen, tested = is_stranger[group.places], group.tested
+        if 2 * len(np.unique(tested.units)) <= len(tested.units):
+            chosen = np.zeros(len(chosen), bool)
+        shares = None if group.level_shares is None else group.level_shares[~chosen]
+        if not chosen.all():
+            yield _Group(group.places[~chosen], group.doubts[~chosen], tested, shares)
+        if chosen.any():
+            yield self._like_the_mean(group.places[chosen])
+
     def _as_written(self, tested: HiddenCells) -> HiddenCells:
         """With possible values for guesses. One that follows a trend beyond the range stays."""
         possible, guesses = self.column.possible, tested.guesses
@@ -147,9 +178,12 @@ class _Assessment:
     def _fallen_back(self) -> Iterator[_Group]:
         places = np.flatnonzero(self.source == Source.FALLBACK)
         if len(places):
-            truth = self.fitted.observed[self.position, self._fitted_rows()]
-            guesses = np.full(len(truth), mean_or_mode(self.fitted, self.position))
-            yield _Group(places, np.ones(len(places)), _cells(truth, guesses))
+            yield self._like_the_mean(places)
+
+    def _like_the_mean(self, places: Array) -> _Group:
+        truth = self.fitted.observed[self.position, self._fitted_rows()]
+        guesses = np.full(len(truth), mean_or_mode(self.fitted, self.position))
+        return _Group(places, np.ones(len(places)), _cells(truth, guesses))
 
     def _fitted_rows(self) -> Array:
         """Some of those that have a usable value of the column."""

@@ -19,6 +19,8 @@ MIN_GROUPS = 8  # fewer cannot be hidden in turn
 MAX_KEYS_TRIED = 40
 SCREENED_ROWS = 20_000
 
+BY_KEYS, IN_RUNS = "by whole keys", "in runs"
+
 
 class Clumps(NamedTuple):
     groups: Array  # by row: the key, or the stretch of rows, to hide whole; -1 for none
@@ -92,7 +94,7 @@ class _Key:
         inside = np.zeros(len(self.groups), bool)
         inside[rows] = is_whole[self.groups[rows] + 1]
         # It wins over runs that explain as much. Of two keys, the coarser is the one joined on.
-        return Clumps(self.groups, inside, "by whole keys", (round(share, 1), 1, -len(self.sizes)))
+        return Clumps(self.groups, inside, BY_KEYS, (round(share, 1), 1, -len(self.sizes)))
 
 
 def _keys(values: Array, keys: Array) -> Iterator[_Key]:
@@ -141,4 +143,4 @@ class _Series:
         stretches = np.where(self.places < 0, -1, first_places)
         inside = np.zeros(n_rows, bool)
         inside[rows] = np.repeat(is_long, lengths)
-        return Clumps(stretches, inside, "in runs", (round(share, 1), 0, surprise))
+        return Clumps(stretches, inside, IN_RUNS, (round(share, 1), 0, surprise))

@@ -1,6 +1,6 @@
 """Finds how a table lacks its cells: singly, with companions, by whole keys or in runs."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from scipy.special import rel_entr
 
 from ..arrays import Array, scattered
 from ..table import GapFacts
-from .clumps import Clumps, find_clumps, groups_of
+from .clumps import BY_KEYS, Clumps, find_clumps, groups_of
 
 MAX_GAPS_READ = 400  # of a column, to find its companions
 MAX_CELLS_READ = 40_000_000  # in all, so wide tables read fewer
@@ -77,13 +77,14 @@ def find_shapes(
         members = np.flatnonzero(set_of_column == number)
         shapes.layers.extend(_layers(members, missing, gaps, clumps, random))
 
-    unshaped = set(columns).difference(shaped)
+    shapes.singles.update(dict.fromkeys(sorted(set(columns).difference(shaped)), 1.0))
     if for_new_rows:
-        joined = {c: key for c, key in facts.key_of.items() if c in unshaped and c not in gaps}
-        shapes.layers.extend(_failed_joins(joined, facts.keys))
-        shapes.words.update(dict.fromkeys(joined, ("by whole keys",)))
-        unshaped -= joined.keys()
-    shapes.singles.update(dict.fromkeys(sorted(unshaped), 1.0))
+        # What a key determines is deduced for a known key, and so is guessed for a new one only.
+        alone = {c: key for c, key in facts.key_of.items() if c in shapes.singles}
+        for column in alone:
+            del shapes.singles[column]
+            shapes.words[column] = tuple(dict.fromkeys((*shapes.words.get(column, ()), BY_KEYS)))
+        shapes.layers.extend(_failed_joins(alone, shapes.blocks, facts.keys))
     return shapes
 
 
@@ -159,9 +160,18 @@ def _layers(
             yield Layer(members, missing[np.ix_(members, rows)].T, scored, groups, share)
 
 
-def _failed_joins(key_of: Mapping[int, int], keys: Array) -> Iterator[Layer]:
-    """For each key, a layer that hides all that follows from it."""
-    for key in dict.fromkeys(key_of.values()):
-        columns = np.array([column for column, its_key in key_of.items() if its_key == key])
-        everything = np.ones((1, len(columns)), bool)
-        yield Layer(columns, everything, everything, groups_of(keys[key]), 1.0)
+def _failed_joins(
+    key_of: Mapping[int, int], blocks: Collection[int], keys: Array
+) -> Iterator[Layer]:
+    """For each key, a layer that hides all that follows from it.
+
+    A column that is already hidden with its block gets a layer of its own.
+    """
+    sets: dict[tuple[int, int], list[int]] = {}
+    for column, key in key_of.items():
+        sets.setdefault((key, column if column in blocks else -1), []).append(column)
+    groups = {key: groups_of(keys[key]) for key in set(key_of.values())}
+    for (key, column), members in sets.items():
+        everything = np.ones((1, len(members)), bool)
+        share = 1.0 if column < 0 else ALONE_SHARE
+        yield Layer(np.array(members), everything, everything, groups[key], share)

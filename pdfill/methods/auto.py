@@ -165,8 +165,10 @@ class Auto(Model):
             # Trials hide cells only in the columns to fill, so a complete one keeps its strength.
             own_shapes = _shapes(table, context, for_new_rows=False) if for_new_rows else shapes
             columns = _incomplete(table)
-            is_alike = len(columns) == table.n_features and own_shapes.singles == shapes.singles
-            if for_new_rows and is_alike:
+            is_alike = own_shapes.singles == shapes.singles and len(own_shapes.layers) == len(
+                shapes.layers
+            )
+            if for_new_rows and is_alike and len(columns) == table.n_features:
                 in_sample = for_new_rows
             else:
                 in_sample = Blend(ensemble, Learned.of(ensemble, own_shapes, columns))

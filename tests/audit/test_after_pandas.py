@@ -13,6 +13,7 @@ import pytest
 from contract import every_method
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
+from lawful import public_table
 from seeded import seeded
 
 import pdfill
@@ -50,6 +51,58 @@ def test_a_rename_between_two_fills_counts_each_gap_once():
         assert audit.summary["missing"].to_dict() == expected.sum().to_dict()
         assert audit.summary["filled"].equals(audit.summary["missing"])
         pd.testing.assert_frame_equal(audit.mask, expected)
+
+
+def test_one_units_rows_of_a_panel_do_not_pass_for_the_first_rows():
+    panel = people(300).assign(unit=np.arange(300) // 30, year=np.arange(300) % 30)
+    filled = panel.fill.simple()
+    with pytest.raises(AuditError, match="cannot be matched"):
+        filled.query("unit == 4").reset_index(drop=True).fill.audit()
+    assert filled.query("unit == 4").fill.audit().mask.equals(panel.query("unit == 4").isna())
+
+
+def test_a_filter_and_a_choice_of_columns_are_followed_in_a_real_panel():
+    panel = public_table("dslabs/gapminder").sort_values(["country", "year"], ignore_index=True)
+    filled, rows = panel.fill.simple(leave=False), panel["year"].between(1990, 2010)
+    for labels in (["country", "gdp"], ["gdp"]):
+        assert filled.loc[rows, labels].fill.audit().mask.equals(panel.loc[rows, labels].isna())
+
+
+def test_group_numbers_do_not_pass_for_a_renamed_id():
+    filled = people().assign(id=np.arange(60.0)).fill.simple()
+    with pytest.raises(AuditError, match="cannot be matched"):
+        filled.groupby(filled["pets"].round(), as_index=True)[
+            ["kg"]
+        ].mean().reset_index().fill.audit()
+
+
+def test_counts_outlast_a_sort_that_moves_a_column_into_the_index():
+    summary = people().fill.simple().sort_values("kg").set_index("age").fill.audit().summary
+    assert summary["filled"].to_dict() == people().isna().sum().drop("age").to_dict()
+
+
+def test_a_label_that_went_to_another_column_takes_no_counts_into_a_file():
+    moved = people(300).fill.simple().rename(columns={"kg": "age", "age": "years"})
+    audit = through_parquet(moved).fill.audit()
+    assert audit.summary.index.tolist() == ["pets", "town"]
+    assert "may hold earlier fills" in repr(audit)
+
+
+@pytest.mark.parametrize("step", [lambda d: d, through_parquet])
+def test_fills_that_are_blanked_and_filled_again_count_once(step):
+    blanked = step(people().fill.simple()).assign(kg=people()["kg"])
+    assert (
+        blanked.fill.knn()
+        .fill.audit()
+        .summary["missing"]
+        .equals(people().fill.knn().fill.audit().summary["missing"])
+    )
+
+
+@pytest.mark.parametrize("step", [lambda d: d, through_parquet])
+def test_the_description_says_if_gaps_were_filled_by_other_means(step):
+    audit = step(people().fill.simple(subset="kg").fillna({"pets": 0})).fill.audit()
+    assert audit.describe().endswith("[Changed since the fill: 'pets'.]")
 
 
 JOINS = {
@@ -206,6 +259,9 @@ def test_the_cells_and_intervals_can_be_written_to_parquet():
         read = through_parquet(table)
         assert read.shape == table.shape and read["column"].tolist() == table["column"].tolist()
         assert read[name].tolist() == list(map(str, table[name]))
+    large = people().assign(pets=pd.array([None, *range(2**60, 2**60 + 59_000, 1000)], "Int64"))
+    cells = large.fill.simple(subset=["kg", "pets"]).fill.audit().cells.dropna(subset="value")
+    assert through_parquet(cells)["value"].tolist() == list(map(str, cells["value"]))
     weights = audit.cells.query("column == 'kg'")
     assert through_parquet(weights)["value"].tolist() == weights["value"].tolist()
 
@@ -298,6 +354,8 @@ ALWAYS_FOLLOWED = ["sort", "filter", "head", "shuffle", "dropna", "copy", "assig
 
 def after(steps, seed, n_rows):
     frame, random = people(n_rows, seed), np.random.default_rng(seed)
+    if seed % 2:  # a panel
+        frame = frame.assign(unit=np.arange(n_rows) // 5, year=np.arange(n_rows) % 5)
     filled = frame.fill.knn(n_neighbors=1, subset=["kg", "town"])
     state = filled, frame.isna() & filled.notna()
     for name in steps:

@@ -135,6 +135,6 @@ def test_a_stored_record_of_format_1_opens_whole():
     assert audit.details == {"weights": dict(zip(audit.summary.index[1:], weights, strict=True))}
     assert "Audit of knn, then auto on 8 rows" in repr(audit)
 
-    frame = pd.DataFrame({DAY: [1.5, N]})
+    frame = pd.DataFrame({DAY: [1.5, 2.5], "new": [N, 1.5]})
     frame.attrs["pdfill"] = text
-    assert frame.fill.simple().fill.audit().summary.loc[DAY, "filled"] == 1 + 1
+    assert frame.fill.simple().fill.audit().summary["filled"].to_dict() == {DAY: 1, "new": 1}

@@ -193,6 +193,21 @@ def test_the_audits_of_batches_add_up(auto):
         _ = from_logs.mask
 
 
+def test_batches_too_small_to_judge_are_judged_together():
+    imputer, worse = pdfill.KNNImputer().fit(gapped(500, 0)), hide(orders(120, 1), ["kg"], 0.5)
+    audits = [imputer.transform(worse[n : n + 2]).fill.audit() for n in range(0, 120, 2)]
+    assert not any("more gaps" in repr(audit) for audit in audits)
+    assert "has more gaps than at fit" in Audit.concat(audits).findings["kg"]
+
+
+@ignoring_drift
+def test_a_later_fill_keeps_what_was_found_of_the_batch(auto):
+    first = orders(50, 1).assign(size=99.5).fill.using(auto)
+    before, after = first.fill.audit(), first.fill.simple().fill.audit()
+    assert after.findings["size"] == before.findings["size"]
+    pd.testing.assert_frame_equal(after.summary, before.summary)
+
+
 def test_a_sum_has_no_error_where_one_batch_does_not_know_its_own(auto):
     audits = [gapped(n_rows, 1).fill.using(auto).fill.audit() for n_rows in (400, 100)]
     assert Audit.concat(audits).summary["error"].isna().all()

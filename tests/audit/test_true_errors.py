@@ -111,6 +111,28 @@ def test_a_fit_without_gaps_is_ready_for_a_failed_join():
     assert not audit.summary["error"]["altitude"] < 0.85
 
 
+def test_so_is_one_whose_own_gaps_took_other_columns_along():
+    truth = flights().assign(feet=lambda d: (3.28 * d["altitude"] + d["miles"] % 7).round())
+    new = truth["dest"].isin([f"A{n}" for n in range(90, 120)])
+    train = unmatched(truth[~new]).assign(feet=lambda d: d["feet"].mask(d["altitude"].isna()))
+    imputer = pdfill.AutoImputer(ignore="name").fit(train)
+    for blank in (["altitude"], ["altitude", "feet"]):
+        audit = imputer.transform(hide(truth[new], blank, 1)).fill.audit()
+        assert covered(truth, audit.intervals()).mean() > 0.7
+
+
+def test_a_new_group_does_not_get_the_narrow_intervals_of_a_known_one():
+    truth = public_table("dslabs/gapminder")[["country", "year", "life_expectancy", "region"]]
+    is_new = truth["country"].isin(truth["country"].unique()[::5])
+    imputer = pdfill.AutoImputer().fit(truth[~is_new & (truth["year"] % 5 > 0)])
+    batch = truth[truth["year"] % 5 == 0].assign(life_expectancy=np.nan)
+    intervals = imputer.transform(batch).fill.audit().intervals()
+    is_new = is_new[intervals["row"]].to_numpy()
+    assert covered(truth, intervals).groupby(is_new).mean().min() > 0.8
+    widths = (intervals["high"] - intervals["low"]).groupby(is_new).mean()
+    assert widths[True] > 3 * widths[False]
+
+
 def test_runs_are_scored_by_runs():
     random, hours = np.random.default_rng(0), np.arange(6000)
     level = np.convolve(random.normal(size=6019), np.ones(20), "valid")

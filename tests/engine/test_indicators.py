@@ -104,6 +104,12 @@ def test_a_pipeline_can_learn_from_where_the_gaps_were():
     assert model.score(frame[400:], outcome[400:]) == 1
 
 
+def test_a_pipeline_takes_a_frame_of_numbered_columns():
+    frame = patients()[["kg", "cm"]].set_axis([0, 1], axis=1)
+    model = make_pipeline(pdfill.KNNImputer(add_indicator=True), LogisticRegression(max_iter=500))
+    assert model.fit(frame, frame[0].isna()).score(frame, frame[0].isna()) == 1
+
+
 class Body(pa.DataFrameModel):
     kg: float = pa.Field(gt=0)
     cm: float
