@@ -6,6 +6,7 @@ from scoring import Task
 
 LEVEL = 0.9
 FAR_TOO_LOW = 0.25
+MAX_ERROR = 2  # a ratio has no bound where the hidden values all lie near the mean
 FIGURES = ["columns", "bias", "distance", "far too low", "coverage"]
 
 
@@ -13,9 +14,8 @@ def measure(task: Task, masked: pd.DataFrame, filled: pd.DataFrame) -> dict[str,
     """Sums over the columns of one fill, and the share of its intervals that hold the truth."""
     audit, losses = filled.fill.audit(), task.losses(masked, filled)
     losses = losses[losses["simple"] > 0]  # where the mode is always right, there is no ratio
-    excess = (
-        audit.summary["error"].reindex(losses.index) - losses["own"] / losses["simple"]
-    ).dropna()
+    reported, true = audit.summary["error"].reindex(losses.index), losses["own"] / losses["simple"]
+    excess = (reported.clip(upper=MAX_ERROR) - true.clip(upper=MAX_ERROR)).dropna()
     intervals = audit.intervals(LEVEL)
     truth = np.array([task.frame.at[cell.row, cell.column] for cell in intervals.itertuples()])
     covers = (intervals["low"] <= truth) & (truth <= intervals["high"])

@@ -203,7 +203,19 @@ class _Assessment:
             harm = (_share_of(shares, guesses) - _share_of(shares, fills)).sum()
         else:
             harm = 0
-        return replace(loss, own=max(0, loss.own + harm))
+        return self._with_rare_values(replace(loss, own=max(0, loss.own + harm)), centre)
+
+    def _with_rare_values(self, loss: Loss, centre: float) -> Loss:
+        """Add the loss on a column's few large values, if the hidden cells missed them.
+
+        Without it, the mean's loss is next to nothing, and any slip looks enormous beside it.
+        """
+        if loss.own <= loss.baseline or self.position >= self.fitted.table.n_columns:
+            return loss
+        cells = self.fitted.table.values[self.position]
+        usual = losses(self.column, cells[~np.isnan(cells)], centre).mean()
+        missed = max(0, usual * loss.n_measured - loss.baseline)
+        return replace(loss, own=loss.own + missed, baseline=loss.baseline + missed)
 
     def _loss_of_others(self, group: _Group) -> Loss:
         """A fallback is the mean or mode. A deduced value also shows how far off that is."""

@@ -16,6 +16,7 @@ MAX_ROWS_IN_ALL = 6_000_000
 MIN_TREES, MAX_TREES = 20, 40
 MAX_SAMPLE_ROWS = 100_000
 MAX_SPLITS_TRIED = 10
+EFFORT_WITHOUT_BLOCK = 3  # times as many splits are tried, since few of those left are of use
 MIN_SPLIT_ROWS = 5
 
 
@@ -60,6 +61,8 @@ class Trees(Learner):
         n_trees = int(np.clip(budget // len(rows), MIN_TREES, MAX_TREES))
         tree_rows = min(len(rows), budget // n_trees)
         n_tried = max(2, min(len(predictors), MAX_SPLITS_TRIED))
+        if situation.lacks_block:
+            n_tried *= EFFORT_WITHOUT_BLOCK
         settings = Settings(n_tried, MIN_SPLIT_ROWS, n_levels)
         seed = self.training.seed + column
         return ColumnForest(predictors, grow_forest(data, settings, n_trees, tree_rows, seed))

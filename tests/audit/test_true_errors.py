@@ -180,6 +180,14 @@ def test_deduced_cells_count_as_exact_and_fallbacks_as_the_mean():
     assert_true(truth, hide(truth, list(truth), 0.1, together=True), ["price"], 0.01, leave=False)
 
 
+def test_a_column_with_one_large_value_gets_no_enormous_error():
+    email = public_table("openintro/email").select_dtypes("number").astype(float)
+    for seed in range(3):
+        gapped = hide(email, list(email), 0.2, seed)
+        filled = gapped.fill.auto(kinds=dict.fromkeys(email, "numeric"))
+        assert filled.fill.audit().summary["error"].max() < 3
+
+
 def test_a_coin_flip_is_no_better_than_the_mode():
     pbc, n_flagged = public_table("survival/pbc")[["age", "sex", "bili", "albumin", "protime"]], 0
     for seed in range(20):
