@@ -139,8 +139,9 @@ def latency(folder: Path | None) -> None:
     def milliseconds(call: partial) -> float:
         return 1000 * measure(call, call)["seconds"]
 
-    tiny, large = generate(150, 5).masked(0.1), generate(100_000, 20).masked(0.1)
-    row = large[large.isna().sum(axis=1) == 2][:1]
+    tiny, whole = generate(150, 5).masked(0.1), generate(101_000, 20).masked(0.1)
+    large, batch = whole[:100_000], whole[100_000:]
+    row = batch[batch.isna().sum(axis=1) == 2][:1]
     makers = {method: imputer_class(method) for method in IMPUTERS} | {"KNNImputer": KNNImputer}
     rows = {}
     for name, make in makers.items():
@@ -151,7 +152,7 @@ def latency(folder: Path | None) -> None:
             "150 x 5, class": milliseconds(partial(make().fit_transform, tiny)),
             "fit on 100,000 x 20": 1000 * measure(partial(make().fit, large))["seconds"],
             "transform 1 row": milliseconds(partial(fitted.transform, row)),
-            "transform 1,000 rows": milliseconds(partial(fitted.transform, large[:1000])),
+            "transform 1,000 rows": milliseconds(partial(fitted.transform, batch)),
         }
     show("Milliseconds", pd.DataFrame(rows).T)
 

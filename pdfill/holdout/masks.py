@@ -35,13 +35,22 @@ def draw_masks(
 
 
 def hide_like(
-    shapes: GapShapes, values: Array, rows: Array, rate: float, random: Random
+    shapes: GapShapes,
+    values: Array,
+    rows: Array,
+    rate: float,
+    random: Random,
+    origins: Array | None = None,
 ) -> Iterator[Hidden]:
     """Endless masks in the shapes of a table's real gaps. Each takes other cells than the last.
 
-    `values` are the `rows` of the table that `shapes` were found in.
+    `values` are the `rows` of the table that `shapes` were found in. `origins` are as in
+    `Table`: a sine would give its cosine away, and dummies one another, so those go together.
     """
     observed = ~np.isnan(values)
+    origins = np.arange(len(values)) if origins is None else origins
+    # Dummies that have gaps of their own keep the patterns of those.
+    twins = np.where((observed == observed[origins]).all(axis=1), origins, np.arange(len(values)))
     singles = np.array(list(shapes.singles), int)
     folds = _single_folds(observed[singles], rate * np.array([*shapes.singles.values()]), random)
     layers = [_layer_masks(layer, observed, rows, rate, random) for layer in shapes.layers]
@@ -49,13 +58,14 @@ def hide_like(
         cells, scored = np.zeros((2, *values.shape), bool)
         units = np.tile(np.arange(len(rows), dtype=np.int32), (len(values), 1))
         cells[singles] = scored[singles] = folds == fold
+        cells, scored = cells[origins], scored[origins]
         for layer, masks in zip(shapes.layers, layers, strict=True):
             own = next(masks)
             cells[layer.columns] |= own.cells
             scored[layer.columns] |= own.scored
             units[layer.columns] = np.where(own.cells, own.units, units[layer.columns])
-        cells = _of_observed(cells, observed)
-        yield Hidden(cells, scored & cells, units)
+        cells = _of_observed(cells[twins], observed)
+        yield Hidden(cells, scored[twins] & cells, units[twins])
 
 
 def _of_observed(hidden: Array, observed: Array) -> Array:

@@ -62,10 +62,8 @@ def run_trials(
 
     parts: dict[Situation, list[HoldoutPredictions]] = {}
     n_trials, rate = _plan(table, shapes, sample, columns)
-    masks = hide_like(shapes, values, sample, rate, np.random.default_rng([seed, 1]))
-    for hidden in islice(masks, n_trials):
-        # A sine would give its cosine away, and dummies one another.
-        cells, scored = (mask[table.origins] & ~np.isnan(values) for mask in hidden[:2])
+    masks = hide_like(shapes, values, sample, rate, np.random.default_rng([seed, 1]), table.origins)
+    for cells, scored, units in islice(masks, n_trials):
         rows = {c: its_rows for c, its_rows in rows_by_column(scored).items() if c in columns}
         if not rows:
             break
@@ -83,8 +81,7 @@ def run_trials(
             estimates.pop(SPREAD, None)
             if column in spreads:
                 estimates[SPREAD] = spreads[column][rows[column].searchsorted(its_rows)]
-            units = hidden.units[table.origins[column], its_rows]
-            part = HoldoutPredictions(values[column, its_rows], estimates, units)
+            part = HoldoutPredictions(values[column, its_rows], estimates, units[column, its_rows])
             parts.setdefault(situation, []).append(part)
     return {
         situation: HoldoutPredictions.joined(its_parts, whole.names_for(situation.column))

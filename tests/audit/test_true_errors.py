@@ -188,6 +188,12 @@ def test_a_column_with_one_large_value_gets_no_enormous_error():
         assert filled.fill.audit().summary["error"].max() < 3
 
 
+def test_dummies_that_are_partly_missing_are_scored_that_way():
+    truth = public_table("COUNT/mdvis").astype(float)
+    errors = hide(truth, list(truth), 0.2).fill.auto().fill.audit().summary["error"]
+    assert errors[["educ", "educ1", "educ2", "educ3"]].between(0, 0.3).all()
+
+
 def test_a_coin_flip_is_no_better_than_the_mode():
     pbc, n_flagged = public_table("survival/pbc")[["age", "sex", "bili", "albumin", "protime"]], 0
     for seed in range(20):
