@@ -17,7 +17,11 @@ MIN_DISTINCT_ROWS = 16  # for some of the columns to show that all the rows are 
 
 @dataclass(frozen=True)
 class Match:
-    """Columns are given as their position in the fill's result, and their position now."""
+    """Where the rows and columns of a fill's result are in a frame derived from it.
+
+    `same` and `changed` map a column's position in the result to its position now, for
+    the columns whose values are as they were and for those that were edited.
+    """
 
     rows: Array | None  # by row now, its position then; None if all are there, in some order
     same: dict[int, int]  # perhaps under another label
@@ -57,7 +61,10 @@ def _possible_rows(then: pd.Index, now: pd.Index) -> Iterator[tuple[Array, bool]
 
 
 def _match_columns(fill: Provenance, labels: pd.Index, prints: Array, rows: Array) -> Match | None:
-    """None if a renamed column could be either of two."""
+    """Pairs the fill's columns with the frame's, by label and then by their values.
+
+    Returns None if a renamed column could be either of two.
+    """
     then = fill.fingerprints.take(rows, axis=1)
     by_label = _by_label(fill, labels)
     same = {old: new for old, new in by_label.items() if np.array_equal(then[old], prints[new])}

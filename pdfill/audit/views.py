@@ -8,13 +8,13 @@ import pandas as pd
 
 from ..columns.column import IGNORED
 from ..columns.survey import MAX_COLUMNS
+from .content import COUNTS, OUTCOMES
 from .counts import has_levels
 from .loss import N_STANDARD_ERRORS, UNKNOWN_STANDARD_ERROR
 from .patterns import GapPatterns
 from .record import INCOMPLETE, Content
 from .render import Row, View, harmless
 
-OUTCOMES = ["filled", "fallback", "left"]
 MAX_LISTED = 8
 MAX_PATTERNS = 3
 MAX_RULES = 5
@@ -74,7 +74,8 @@ def of_audit(
     remarks: Sequence[str],
 ) -> View:
     steps, details = content["steps"], content["details"]
-    gaps, totals = summary[OUTCOMES].sum(axis=1), summary[OUTCOMES].sum()
+    outcomes = summary[list(OUTCOMES)]
+    gaps, totals = outcomes.sum(axis=1), outcomes.sum()
     if has_errors := "error" in summary and summary["error"].notna().any():
         summary = summary.assign(is_weak=is_no_better(summary) & (summary["filled"] > 0))
     columns = _most_gaps_first(summary, (gaps > 0) | (summary["missing"] > 0))
@@ -93,7 +94,7 @@ def of_audit(
     facts = {name: _fact(value) for name, value in details.items() if "weights" not in name}
     if blends := [weights[c["label"]] for c in columns if c["filled"] and c["label"] in weights]:
         facts["mean weights"] = _ranked(pd.DataFrame(blends).fillna(0).mean().to_dict())
-    headings = ["missing", *OUTCOMES]
+    headings = list(COUNTS)
     if has_errors:
         headings.append("error")
         if weak := summary["is_weak"].sum():
@@ -146,7 +147,7 @@ def _on_findings(findings: pd.Series) -> dict[str, str]:
 
 
 def _audit_row(column: dict[str, Any], longest: int, weights: Mapping[Any, Any]) -> Row:
-    figures = [f"{column[name]:,}" for name in ("missing", *OUTCOMES)]
+    figures = [f"{column[name]:,}" for name in COUNTS]
     notes, aside = [column["reason"]], ""
     if "is_weak" in column:
         figures.append(f"{column['error']:.2f}" if pd.notna(column["error"]) else "")

@@ -17,7 +17,11 @@ Indicators = Mapping[Hashable, Hashable]  # by a column's label, that of its ind
 
 
 def choose_indicators(add_indicator: Any, encoder: TableEncoder, given: CheckedInput) -> Indicators:
-    """The parameter of that name, for the fitted frame."""
+    """The columns that `add_indicator` asks to mark, each with the label of its indicator.
+
+    True marks those that have gaps, unless ignored or the target, and those whose
+    indicator the schema declares.
+    """
     if not isinstance(add_indicator, bool | np.bool_):
         labels = named_columns("add_indicator", add_indicator, list(encoder.columns))
     elif add_indicator:

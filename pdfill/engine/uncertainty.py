@@ -49,7 +49,11 @@ def assess(
     decisions: Mapping[Hashable, Decision],
     measured: Mapping[int, HiddenCells] | None,
 ) -> dict[Hashable, Uncertainty]:
-    """`measured` are a batch's own hidden cells. With None, those of the fit give the error."""
+    """How far the fills can be trusted, for each column that received any.
+
+    `measured` holds the cells that were hidden in this batch to measure its error, by
+    column position. If it is None, the cells hidden during the fit are used.
+    """
     is_stranger = _in_new_groups(fitted, batch) if measured is not None else None
     return {
         label: _Assessment(fitted, batch, label, decision).run(measured, is_stranger)
@@ -69,7 +73,7 @@ def _in_new_groups(fitted: FittedFill, batch: Batch) -> Array:
 
 
 class _Assessment:
-    """Of one column."""
+    """Works out one column's expected error, and each fill's interval or probability."""
 
     def __init__(
         self, fitted: FittedFill, batch: Batch, label: Hashable, decision: Decision

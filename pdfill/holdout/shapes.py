@@ -67,7 +67,7 @@ def find_shapes(
     for column, lacked in _patterns_of(missing, gaps):
         links[column] = _companions(column, lacked, missing.shape[1], n_missing)
         _add_block(shapes, column, lacked, links[column], for_new_rows=for_new_rows)
-        words = ("with companions",) * bool(links[column].any())
+        words = ("with companions",) if links[column].any() else ()
         shapes.words[column] = words + ((clumps[column].words,) if column in clumps else ())
 
     set_of_column = connected_components(links, directed=False)[1]
