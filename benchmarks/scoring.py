@@ -69,17 +69,24 @@ class Task:
     def losses(self, masked: pd.DataFrame, filled: pd.DataFrame) -> pd.DataFrame:
         """By column, the loss of the fills and that of the mean or mode."""
         losses = {}
+        for label, (true, fills, baseline) in self.hidden_cells(masked, filled).items():
+            has_levels = is_category(self.frame[label])
+            deviation = 1.0 if has_levels else self.frame[label].std()
+            scored = score(true, fills, baseline, deviation, has_levels=has_levels)
+            losses[label] = scored.loss, scored.baseline_loss
+        return pd.DataFrame.from_dict(losses, "index", columns=["own", "simple"])
+
+    def hidden_cells(self, masked: pd.DataFrame, filled: pd.DataFrame) -> dict[str, np.ndarray]:
+        """By column, three rows: the hidden values, their fills, and the mean or mode."""
+        cells = {}
         for label, truth in self.frame.items():
             hidden = (masked[label].isna() & truth.notna()).to_numpy()
             if hidden.any():
-                has_levels, shown = is_category(truth), masked[label]
-                baseline = shown.fillna(shown.mode()[0] if has_levels else shown.mean())
+                shown = masked[label]
+                baseline = shown.fillna(shown.mode()[0] if is_category(truth) else shown.mean())
                 fills = filled[label].astype(truth.dtype).fillna(baseline)
-                true, fills, baseline = (_numbers(c)[hidden] for c in (truth, fills, baseline))
-                deviation = 1.0 if has_levels else truth.std()
-                scored = score(true, fills, baseline, deviation, has_levels=has_levels)
-                losses[label] = scored.loss, scored.baseline_loss
-        return pd.DataFrame.from_dict(losses, "index", columns=["own", "simple"])
+                cells[label] = np.array([_numbers(c)[hidden] for c in (truth, fills, baseline)])
+        return cells
 
 
 def _numbers(column: pd.Series) -> np.ndarray:

@@ -1,6 +1,6 @@
 """pdfill's warning and errors, and the checks that word them."""
 
-from collections.abc import Collection, Hashable, Iterable
+from collections.abc import Callable, Collection, Hashable, Iterable
 from difflib import get_close_matches
 from math import inf, isfinite
 from numbers import Integral, Real
@@ -18,10 +18,10 @@ class AuditError(ValueError):
     """The frame has no audit, or no longer matches the part of it that was asked for."""
 
 
-def listing(items: Iterable[object], most: int = 8) -> str:
+def listing(items: Iterable[object], most: int = 8, show: Callable[[object], str] = repr) -> str:
     """The first few items, for a message."""
     items = list(items)
-    shown = ", ".join(repr(item) for item in items[:most])
+    shown = ", ".join(map(show, items[:most]))
     return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
 
 

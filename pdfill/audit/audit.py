@@ -195,7 +195,7 @@ class Audit:
         """
         check_number("level", level, 0, 0.999, above_low=True)
         detail = self._cell_detail()
-        if not self._has_auto:
+        if not (self._has_auto or detail.is_assessed):
             raise AuditError(
                 "Only auto measures the errors that intervals need. Use df.fill.auto()."
             )

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Array, objects
+from .content import OUTCOMES
 from .following import Match
 from .mixed_frame import MixedFrame
 from .provenance import SOURCE_NAMES, ColumnStep, FilledGaps, Provenance, Source
@@ -56,6 +57,11 @@ class CellDetail:
         index = first.index if is_beside else first.index.append([part.index for part in others])
         return cls(index, columns, sorted(steps, key=lambda step: step.position))
 
+    @property
+    def is_assessed(self) -> bool:
+        """Whether any of the fills came with an interval or a probability."""
+        return any(step.gaps.is_assessed for step in self.steps)
+
     def still_written(
         self, positions: Mapping[Hashable, int], later: Mapping[Hashable, FilledGaps]
     ) -> list[ColumnStep]:
@@ -78,7 +84,7 @@ class CellDetail:
         fallback, left = counts[:, Source.FALLBACK], counts[:, Source.LEFT]
         table = np.column_stack((counts.sum(axis=1) - fallback - left, fallback, left)).tolist()
         return {
-            label: dict(zip(("filled", "fallback", "left"), row, strict=True))
+            label: dict(zip(OUTCOMES, row, strict=True))
             for label, row in zip(self.columns, table, strict=True)
         }
 
@@ -106,7 +112,7 @@ class CellDetail:
             "n_donors": n_donors,
             "donor": pd.Series(donor, dtype=object),
         }
-        if any(step.gaps.is_assessed for step in self.steps):
+        if self.is_assessed:
             table["probability"] = probability
         return MixedFrame(table)
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from ..errors import listing
 from .record import INCOMPLETE, Content
 from .render import harmless
 from .views import counted, is_no_better, percent, rows_of
@@ -24,7 +25,7 @@ METHODS = {
 
 
 def describe(content: Content, summary: pd.DataFrame, remarks: Sequence[str]) -> str:
-    """`remarks` say how the frame differs from the fill's result. They come last, in brackets."""
+    """The paragraph, followed by any `remarks` on how the frame has changed since the fill."""
     text = _paragraph(content, summary)
     return f"{text} [{harmless(' '.join(remarks))}]" if remarks else text
 
@@ -44,10 +45,9 @@ def _paragraph(content: Content, summary: pd.DataFrame) -> str:
     if n_written:
         sentences += [_on_methods(content, n_written), *_on_sources(content, gapped)]
     if len(left := gapped[gapped["left"] > 0]):
-        named = [f"{harmless(k)}: {harmless(why)}" for k, why in left["reason"].items()]
-        sentences.append(
-            f"{_were(left['left'].sum(), 'value')} left missing ({_list(named, '; ')})."
-        )
+        named = [f"{harmless(k)} ({harmless(why)})" for k, why in left["reason"].items()]
+        where = listing(named, MAX_NAMED, str)
+        sentences.append(f"{_were(left['left'].sum(), 'value')} left missing, in {where}.")
     if "error" in gapped and gapped["error"].notna().any():
         sentences += _on_errors(gapped[gapped["error"].notna()])
     if content.get(INCOMPLETE):
@@ -84,7 +84,7 @@ def _method(step: dict[str, Any]) -> str:
 def _on_sources(content: Content, gapped: pd.DataFrame) -> list[str]:
     sentences = []
     if rules := [rule for rule in content["rules"] if rule["deduced"] or rule["repaired"]]:
-        kinds = _list(list(dict.fromkeys(rule["kind"] for rule in rules)))
+        kinds = listing(dict.fromkeys(rule["kind"] for rule in rules), MAX_NAMED, str)
         sentences.append(
             f"Values were deduced from, or adjusted to keep, {counted(len(rules), 'rule')} found "
             f"in the observed rows ({kinds})."
@@ -115,14 +115,9 @@ def _on_errors(measured: pd.DataFrame) -> list[str]:
         f"{figures}; this assumes that the missing values resemble the observed ones."
     ]
     if len(weak := measured.index[is_no_better(measured)]):
-        sentences.append(f"For {_list(list(map(harmless, weak)))} it was not clearly below 1.")
+        sentences.append(f"For {listing(weak, MAX_NAMED, harmless)} it was not clearly below 1.")
     return sentences
 
 
 def _were(number: int, noun: str) -> str:
     return f"{counted(number, noun)} {'was' if number == 1 else 'were'}"
-
-
-def _list(texts: Sequence[str], joint: str = ", ") -> str:
-    more = [f"and {len(texts) - MAX_NAMED:,} more"] if len(texts) > MAX_NAMED else []
-    return joint.join([*texts[:MAX_NAMED], *more])

@@ -62,7 +62,7 @@ class BatchCounts:
         return found
 
     def note(self) -> str:
-        """For the warning; empty if there is nothing to say."""
+        """The warning's words on how the batch is worse, or nothing if it is not."""
         parts = [f"{words} ({figures})" for words, figures in self.drift().items()]
         return f"{', and '.join(parts)}. Check its source, or fit again" if parts else ""
 

@@ -1,4 +1,9 @@
-"""Finds a fill's rows and columns in a frame that pandas has worked on since."""
+"""Finds a fill's rows and columns in a frame that pandas has worked on since.
+
+The index suggests which of the fill's rows the frame has, and each cell's fingerprint confirms
+it. Labels can mislead, as after `reset_index`. So unless the index or all the columns vouch for
+a match, the unchanged columns must be varied enough that other rows could not have matched too.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -125,6 +130,7 @@ def _has_pattern(classes: Array, sizes: Array, rows: Array | None) -> bool:
 
 
 def _reordered(fill: Provenance, labels: pd.Index, prints: Array) -> Match | None:
+    """A match without row positions, if the frame holds all the same rows in some order."""
     same = _by_label(fill, labels)
     if prints.shape[1] != len(fill.index):
         return None

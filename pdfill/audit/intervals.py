@@ -19,28 +19,26 @@ class Bands:
     centres: Array  # by gap, encoded: its guess
     fills: Array  # the same, or what the rules made of it
     doubts: Array  # by gap; NaN if it has no interval
-    tests: Array  # by gap: its place in `tested`
+    set_numbers: Array  # by gap: the place in `tested` of the cells that stand for it
     tested: list[HiddenCells]
 
     def take(self, places: Array) -> "Bands":
-        by_gap = {
-            name: getattr(self, name)[places] for name in ("centres", "fills", "doubts", "tests")
-        }
-        return replace(self, **by_gap)
+        by_gap = ("centres", "fills", "doubts", "set_numbers")
+        return replace(self, **{name: getattr(self, name)[places] for name in by_gap})
 
     def bounds(self, level: float) -> tuple[Array, Any, Any]:
         """The places of the gaps that have an interval, and its ends in the column's dtype."""
         places = np.flatnonzero(~np.isnan(self.doubts))
         centres, doubts = self.centres[places], self.doubts[places]
         factors = np.array([self._factor(tested, level) for tested in self.tested])
-        reach = np.where(doubts > 0, factors[self.tests[places]], 0) * doubts
+        reach = np.where(doubts > 0, factors[self.set_numbers[places]], 0) * doubts
         low, high = (self._end(centres, sign * reach) for sign in (-1, 1))
         if not self.column.period:
             low, high = np.minimum(low, self.fills[places]), np.maximum(high, self.fills[places])
         return places, self.column.codec.decode(low), self.column.codec.decode(high)
 
     def _factor(self, tested: HiddenCells, level: float) -> float:
-        """How many doubts away the truth lay at most, in that share of the hidden cells."""
+        """What to multiply a doubt by, so that `level` of the hidden cells lie within it."""
         errors = distances(self.column, tested.truth, tested.guesses)
         scores = np.sort(np.divide(errors, tested.doubts, where=tested.doubts > 0, out=0 * errors))
         rank = int(np.ceil(level * (len(scores) + 1)))

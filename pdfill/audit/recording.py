@@ -35,7 +35,10 @@ def before_fill(frame: pd.DataFrame) -> History | None:
 
 
 def _without_blanked_fills(earlier: History, frame: pd.DataFrame) -> History:
-    """Without cell detail, a column's new gaps may be its old fills, which would count twice."""
+    """Drop the counts of columns that have gained gaps, unless the cells are known one by one.
+
+    Those gaps may be earlier fills that were blanked, and would be counted twice.
+    """
     if isinstance(earlier.cells, CellDetail):
         return earlier
     entries, n_gaps = earlier.content["columns"], dict(frame.isna().sum().items())

@@ -26,7 +26,7 @@ class Scale:
 
     @classmethod
     def of(cls, data: ColumnData, kind: str | None) -> "Scale | None":
-        """None for levels, and for values that are too alike or too extreme for bins."""
+        """A column's scale. It has none if it holds levels, or values that bins cannot show."""
         if kind in ("ordinal", "nominal") or data.family not in NUMBERS + TIMES:
             return None
         numbers = _numbers(data)

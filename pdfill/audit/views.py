@@ -8,6 +8,7 @@ import pandas as pd
 
 from ..columns.column import IGNORED
 from ..columns.survey import MAX_COLUMNS
+from ..errors import listing
 from .content import COUNTS, OUTCOMES
 from .counts import has_levels
 from .loss import N_STANDARD_ERRORS, UNKNOWN_STANDARD_ERROR
@@ -32,9 +33,7 @@ def percent(share: float) -> str:
 
 
 def _listed(items: Iterable[object], most: int = MAX_LISTED) -> str:
-    texts = [harmless(item, 30) for item in items]
-    shown = ", ".join(texts[:most])
-    return shown if len(texts) <= most else f"{shown} and {len(texts) - most:,} more"
+    return listing(items, most, lambda item: harmless(item, 30))
 
 
 def _ranked(weights: Mapping[Any, float], most: int = MAX_LISTED) -> str:

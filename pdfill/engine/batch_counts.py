@@ -38,7 +38,7 @@ class FitCounts:
     def of_batch(
         self, encoder: TableEncoder, read: FrameData, values: Array, selection: Selection
     ) -> dict[Hashable, BatchCounts]:
-        """`read` are the columns of the new rows that were encoded, as `values`."""
+        """Count the gaps and unfamiliar values in the columns `read`, whose codes are `values`."""
         values = values[: len(self.ends)]
         is_outside = (values < self.ends[:, :1]) | (values > self.ends[:, 1:])
         is_outside[self.ordinal] |= values[self.ordinal] % 1 > 0

@@ -1,5 +1,7 @@
 """Estimates the loss of some fills, from hidden cells that were filled in the same way."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ..arrays import Array
@@ -45,6 +47,18 @@ def expected_loss(
     return Loss(
         n_cells * expected, total_baseline, variance * total_baseline**2, n_measured=n_cells
     )
+
+
+def with_rare_values(loss: Loss, column: EncodedColumn, fitted: Array, mean_or_mode: float) -> Loss:
+    """Add the loss on the few large values among the `fitted` ones, if the hidden cells had none.
+
+    Without it, the mean's loss is next to nothing, and any slip looks enormous beside it.
+    """
+    if loss.own <= loss.baseline:
+        return loss
+    usual = losses(column, fitted[~np.isnan(fitted)], mean_or_mode).mean()
+    missed = max(0, usual * loss.n_measured - loss.baseline)
+    return replace(loss, own=loss.own + missed, baseline=loss.baseline + missed)
 
 
 def _doubt_ratio(real: Array, hidden: Array, power: int) -> float:

@@ -103,6 +103,7 @@ def fit_model(
         guessed_keys = {
             n: rule for n, rule in settled.rules.items() if rule is not laws.book.rules[n]
         }
+    measures_batches = new_rows and method.measures_error
     return FittedFill(
         encoder=encoder,
         observed=laws.observed,
@@ -130,9 +131,7 @@ def fit_model(
         keeps_possible_values=method.keeps_rules,
         measures_error=method.measures_error,
         counts=FitCounts.of(encoder, laws.observed) if new_rows else None,
-        lone_rows=_lone_rows(laws)
-        if new_rows and method.measures_error
-        else np.empty(0, np.uint64),
+        lone_rows=_lone_rows(laws) if measures_batches else np.empty(0, np.uint64),
         private_details=_cut_points(encoder),
     )
 
@@ -155,7 +154,10 @@ def _fit_method(spec: FillSpec, table: Table, context: FitContext, reshaping: Re
 
 
 def _lone_rows(laws: Laws) -> Array:
-    """A row that occurs often may well come again by chance, but one of these hardly does."""
+    """The hashes of the rows that occur once, by which a batch is known to be the fitted table.
+
+    Rows that repeat are left out, since a new batch may well hold them too.
+    """
     hashes = row_hashes(laws.observed[: laws.encoder.n_features])
     return hashes[~pd.Index(hashes).duplicated(keep=False)]
 

@@ -24,7 +24,10 @@ def restore_distributions(
     found: Predictions,
     fitted_times: Mapping[int, Array],
 ) -> list[Distribution]:
-    """`given` are the rows as they came, and `inner` their reshaped form."""
+    """The distributions in `found`, for the columns as the user has them.
+
+    `given` are the rows as they came, and `inner` their reshaped form.
+    """
     by_column = found.distributions_by_column()
     restored = list(_of_times(reshaping.durations, given, by_column, fitted_times))
     for sine, (position, column) in enumerate(reshaping.circles.items(), reshaping.n_features):

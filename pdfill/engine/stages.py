@@ -222,7 +222,7 @@ def decode(
 
 
 def _compact(numbers: Array) -> Array:
-    """The same numbers, in no memory if all are equal. Every slice of the result keeps them."""
+    """Store equal numbers as one, since every slice of the filled frame keeps them in memory."""
     is_constant = len(numbers) > MIN_GAPS_TO_COMPACT and (numbers == numbers[0]).all()
     return np.broadcast_to(numbers[0], numbers.shape) if is_constant else numbers
 

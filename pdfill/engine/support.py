@@ -1,4 +1,4 @@
-"""Finds the gaps that nothing in their row can speak for, as after stacking unrelated files."""
+"""Finds the gaps that nothing in their row can inform, as after stacking unrelated files."""
 
 from dataclasses import dataclass
 
@@ -13,9 +13,9 @@ CHUNK_CELLS = 2_000_000
 
 @dataclass(frozen=True)
 class Support:
-    """For each feature that not every column speaks for, the columns that do.
+    """Which columns can inform each feature: those that vary, and were observed together with it.
 
-    One speaks for another if it varies, and some fitted row has them both.
+    A feature that was observed together with every column is not listed.
     """
 
     columns: dict[int, Array]
@@ -34,7 +34,7 @@ class Support:
         return cls({column: np.flatnonzero(speaks[column]) for column in lonely})
 
     def lacking(self, column: int, values: Array, rows: Array) -> Array:
-        """For each of `rows`, whether it has no value that speaks for the column."""
+        """For each of `rows`, whether it has no value that can inform the column."""
         if column not in self.columns:
             return np.zeros(len(rows), bool)
         unsupported = np.arange(len(rows))

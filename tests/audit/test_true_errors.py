@@ -10,6 +10,7 @@ from lawful import hide, public_table, stays
 
 import pdfill
 from pdfill import AuditError, FillError
+from pdfill.imputer import parameters
 
 pytestmark = pytest.mark.filterwarnings("ignore::pdfill.FillWarning")
 
@@ -331,7 +332,7 @@ def test_the_description_has_the_audits_figures():
     for part in (
         f"In 400 rows and 5 columns, {gapped.isna().sum().sum()} values were missing",
         f"{summary['filled'].sum()} values were imputed with pdfill {pdfill.__version__}",
-        f"{summary['left'].sum()} values were left missing (price: named in leave)",
+        f"{summary['left'].sum()} values were left missing, in price (named in leave)",
         f"from {summary['error'].min():.2f} to {summary['error'].max():.2f} over 2 columns",
         "For noise it was not clearly below 1",
         "standard errors",
@@ -341,3 +342,13 @@ def test_the_description_has_the_audits_figures():
     chain = gapped.fill.knn(subset="price").fill.simple(strategy="median").fill.audit().describe()
     assert "10 neighbours, seed 0), and then by each column's median or mode" in chain
     assert "no missing values" in prices(50).fill.knn().fill.audit().describe()
+
+
+def test_any_method_that_measures_its_error_gets_intervals():
+    @parameters
+    class Blending(pdfill.AutoImputer):
+        method = "blending"
+
+    gapped = hide(prices(400), ["price"], 0.2)
+    expected = gapped.fill.auto().fill.audit().intervals()
+    pd.testing.assert_frame_equal(gapped.fill.using(Blending()).fill.audit().intervals(), expected)
