@@ -7,6 +7,7 @@ from .accessor import FillAccessor, fill
 from .circular import Circular
 from .errors import AuditError, FillError, FillWarning
 from .methods import IMPUTERS
+from .series import SeriesFillAccessor
 from .version import __version__
 
 # These names load on first use, because numba and scikit-learn take seconds to import.
@@ -51,6 +52,7 @@ __all__ = [
     "KNNImputer",
     "Profile",
     "RoughSetImputer",
+    "SeriesFillAccessor",
     "SimpleImputer",
     "__version__",
     "fill",

@@ -1,6 +1,6 @@
 """``df.fill``. All that it calls is imported on first use, to keep ``import pdfill`` cheap."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, overload
 
 import pandas as pd
 
@@ -8,18 +8,23 @@ from .arguments import check_frame, imputer_from, named_arguments, without_self
 from .choices import (
     AddIndicator,
     Algorithm,
+    By,
+    Direction,
     Fallback,
     Importance,
     Kinds,
     Labels,
     Leave,
+    Limit,
     Mechanism,
+    Order,
     Prefill,
     Schema,
     Search,
     Strategy,
     Weights,
 )
+from .series import SeriesFillAccessor
 
 if TYPE_CHECKING:
     from pandas.io.formats.style import Styler
@@ -58,6 +63,10 @@ class FillAccessor:
     def auto(
         self,
         *,
+        by: By = None,
+        order: Order = None,
+        limit: Limit = None,
+        direction: Direction = "both",
         target: Labels = None,
         subset: Labels = None,
         ignore: Labels = None,
@@ -78,6 +87,13 @@ class FillAccessor:
 
         Parameters
         ----------
+        by, order : labels or False, optional
+            The columns or index levels that name a group, and the one that orders its rows. By
+            default they are looked for, and False forbids that.
+        limit : int or Timedelta, optional
+            The longest run of gaps to fill. A longer one stays, whole.
+        direction : {"both", "past"}, default "both"
+            With "past", a row's context comes from earlier rows only.
         target, subset, ignore : labels, optional
             The column that guides the fill, the columns to fill, and those to pass over.
         leave, kinds, schema : optional
@@ -385,6 +401,7 @@ class FillAccessor:
         *,
         n_neighbors: int = 10,
         weights: Weights = "uniform",
+        by: By = None,
         target: Labels = None,
         subset: Labels = None,
         ignore: Labels = None,
@@ -407,6 +424,8 @@ class FillAccessor:
             Donors per gap.
         weights : {"uniform", "distance"}, default "uniform"
             Whether donors count equally, or by the inverse of their distance.
+        by : labels, optional
+            The columns or index levels that name a group, which is asked before the whole table.
         target, subset, ignore : labels, optional
             The column that guides the fill, the columns to fill, and those to pass over.
         leave, kinds, schema : optional
@@ -436,6 +455,7 @@ class FillAccessor:
         self,
         *,
         strategy: Strategy = "mean",
+        by: By = None,
         target: Labels = None,
         subset: Labels = None,
         ignore: Labels = None,
@@ -456,6 +476,8 @@ class FillAccessor:
         ----------
         strategy : {"mean", "median"}, default "mean"
             What numeric and integer columns take.
+        by : labels, optional
+            The columns or index levels that name a group, which is asked before the whole table.
         target, subset, ignore : labels, optional
             The column that guides the fill, the columns to fill, and those to pass over.
         leave, kinds, schema : optional
@@ -518,6 +540,8 @@ class FillAccessor:
         mechanism: Mechanism | None = None,
         by_column: bool = False,
         max_rows: int | None = 20_000,
+        by: By = None,
+        order: Order = None,
         target: Labels = None,
         subset: Labels = None,
         ignore: Labels = None,
@@ -536,14 +560,16 @@ class FillAccessor:
             The share of observed cells to hide.
         repeats : int, default 1
             Masks to average over.
-        mechanism : {"random", "dependent", "patterns"}, optional
-            Hide cells at random, depending on other columns' values, or as this frame lacks
-            them: with their companions, by whole keys and in runs, in the columns that have gaps.
-            That is the default if there are gaps to fill, and else it is "random".
+        mechanism : {"random", "dependent", "patterns", "runs"}, optional
+            Hide cells at random, depending on other columns' values, as this frame lacks them, or
+            in runs. "patterns" is the default if there are gaps to fill, and scores only the
+            columns that have them. Else it is "runs" if the rows have an order, or "random".
         by_column : bool, default False
             Give a row per method and column.
         max_rows : int or None, default 20,000
             Larger frames are sampled.
+        by, order : labels or False, optional
+            As for `auto`. They go to each method that takes them, and "interpolate" joins those.
         target, subset, ignore, kinds, random_state, n_jobs, progress
             As for a fill. Cells are hidden in `subset` only, and never in `target`.
 
@@ -677,17 +703,21 @@ class FillAccessor:
 pd.api.extensions.register_dataframe_accessor("fill")(FillAccessor)
 
 
-def fill(frame: pd.DataFrame) -> FillAccessor:
+@overload
+def fill(frame: pd.DataFrame) -> FillAccessor: ...
+@overload
+def fill(frame: pd.Series) -> SeriesFillAccessor: ...  # type: ignore[overload-cannot-match]
+def fill(frame: pd.DataFrame | pd.Series) -> FillAccessor | SeriesFillAccessor:
     """``frame.fill``, in a form that editors and type checkers can follow.
 
     Parameters
     ----------
-    frame : DataFrame
-        A pandas frame. For a Dask frame, use ``pdfill.dask.fill``.
+    frame : DataFrame or Series
+        Of pandas. For a Dask frame, use ``pdfill.dask.fill``.
 
     Returns
     -------
-    FillAccessor
+    FillAccessor or SeriesFillAccessor
 
     Examples
     --------
@@ -695,5 +725,7 @@ def fill(frame: pd.DataFrame) -> FillAccessor:
     >>> pdfill.fill(df).grey(n_neighbors=1)["kg"].tolist()
     [50.5, 50.5, 90.5]
     """
+    if isinstance(frame, pd.Series):
+        return SeriesFillAccessor(frame)
     check_frame(frame, pd.DataFrame, "pdfill.fill", "For a Dask frame, use pdfill.dask.fill.")
     return FillAccessor(frame)

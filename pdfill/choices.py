@@ -1,6 +1,7 @@
 """The values that parameters can take, for type checkers and for the checks at run time."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
+from datetime import timedelta
 from typing import Any, Literal, TypeAlias
 
 from .circular import Circular
@@ -16,10 +17,16 @@ Algorithm: TypeAlias = Literal["rshismia", "roustida"]
 Importance: TypeAlias = Literal["range", "dependency", "mutual_info"]
 Weights: TypeAlias = Literal["uniform", "distance"]
 Strategy: TypeAlias = Literal["mean", "median"]
-Mechanism: TypeAlias = Literal["random", "dependent", "patterns"]
+Mechanism: TypeAlias = Literal["random", "dependent", "patterns", "runs"]
+Direction: TypeAlias = Literal["both", "past"]
 
 # One column's label, or several.
 Labels: TypeAlias = Hashable | Iterable[Hashable] | None
+# Columns or index levels; None to look for them, or False for none.
+By: TypeAlias = Labels
+Order: TypeAlias = Hashable
+# A number of rows, or a length of time.
+Limit: TypeAlias = int | timedelta | str | None
 AddIndicator: TypeAlias = bool | Labels
 Kinds: TypeAlias = Mapping[Any, Kind | Circular] | None
 # True or False; labels; or a row mask, a mask by column, or a function that gives either.

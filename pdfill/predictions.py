@@ -41,6 +41,7 @@ class Predictions:
     donor: Array  # the row of the nearest donor, or -1
     prefilled: Array | None = None  # True where the value is only a pre-fill
     unbounded: Array | None = None  # True where it follows a trend, and may leave the fitted range
+    from_context: Array | None = None  # the share of it that a row's group and time gave
     distributions: list[Distribution] = field(default_factory=list)
 
     @classmethod
@@ -60,6 +61,7 @@ class Predictions:
             self.donor[chosen],
             None if self.prefilled is None else self.prefilled[chosen],
             None if self.unbounded is None else self.unbounded[chosen],
+            None if self.from_context is None else self.from_context[chosen],
         )
 
     def distributions_by_column(self) -> dict[int, list[Distribution]]:
@@ -81,10 +83,11 @@ class Predictions:
         self.donor[chosen] = other.donor
         self.prefilled = self._with_flags(self.prefilled, chosen, other.prefilled)
         self.unbounded = self._with_flags(self.unbounded, chosen, other.unbounded)
+        self.from_context = self._with_flags(self.from_context, chosen, other.from_context)
         self.distributions += other.distributions
 
     def _with_flags(self, flags: Array | None, chosen: Array, new: Array | None) -> Array | None:
         if new is not None:
-            flags = np.zeros(len(self.value), bool) if flags is None else flags
+            flags = np.zeros(len(self.value), new.dtype) if flags is None else flags
             flags[chosen] = new
         return flags

@@ -18,6 +18,7 @@ class SkipReason(Enum):
     TARGET = "the target"
     SUBSET = "not in subset"
     NULLABLE = "nullable in the schema"
+    LONG_RUN = "in a run longer than limit"
     # The column cannot be used.
     NOT_FITTED = "not among the fitted columns"
     NOTHING_OBSERVED = "nothing observed"
@@ -32,6 +33,7 @@ class SkipReason(Enum):
     BLANK_ROW = "blank rows"
     TOTAL_ROW = "a row of totals"
     NEW_KEY = "never seen for this value of"
+    PANEL_KEY = "named in by or order"
     # The gap went to `fallback`.
     NO_ANSWER = "the method had no answer"
     NO_SUPPORT = "never observed with what the row has"
@@ -46,6 +48,7 @@ _ASKED_FOR = (
     SkipReason.TARGET,
     SkipReason.SUBSET,
     SkipReason.NULLABLE,
+    SkipReason.LONG_RUN,
 )
 _AUTOMATIC = (
     SkipReason.MOSTLY_EMPTY,
@@ -54,6 +57,7 @@ _AUTOMATIC = (
     SkipReason.BLANK_ROW,
     SkipReason.TOTAL_ROW,
     SkipReason.NEW_KEY,
+    SkipReason.PANEL_KEY,
 )
 
 

@@ -11,6 +11,7 @@ from .kernels.distance import PARTIAL, Metric
 from .kernels.donors import Donors
 from .kernels.groups import group_deviations
 from .kernels.vote import ZERO_OR_MEAN, aggregations_for, vote_groups
+from .places import NewBatch, Places
 
 NOMINAL_WEIGHT = 2.0  # the mean squared difference of two standardised values
 
@@ -29,7 +30,9 @@ class Rows:
     values: Array  # [column, row]
     classes: Array | None  # by row, from the target; -1 where it is missing
     gaps: Cells  # what a model is asked for: the NaNs of the features
-    blank: Array  # by row: whether it has no value at all
+    blank: Array  # by row: whether it has no value at all, nor a place
+    places: Places | None  # if the rows have groups or an order
+    batch: NewBatch | None  # that new rows with places are part of
 
     @property
     def n_rows(self) -> int:
@@ -50,14 +53,22 @@ class Rows:
             None if self.classes is None else self.classes[chosen],
             Cells(new_positions[gaps.row], gaps.column),
             self.blank[chosen],
+            self.places and self.places.take(chosen),
+            self.batch and replace(self.batch, asked=self.batch.asked[chosen]),
         )
+
+    def at(self, places: Places | None, batch: NewBatch | None = None) -> Self:
+        """These rows, at some places."""
+        if places is None:
+            return self
+        return replace(self, places=places, batch=batch, blank=self.blank & ~places.is_known)
 
 
 def make_rows(values: Array, n_features: int, classes: Array | None = None) -> Rows:
     missing = np.isnan(values)
     row, column = np.divmod(np.flatnonzero(missing[:n_features].T), max(1, n_features))
     gaps = Cells(row.astype(np.int32), column.astype(np.int32))
-    return Rows(values, classes, gaps, np.asarray(missing.all(axis=0)))
+    return Rows(values, classes, gaps, np.asarray(missing.all(axis=0)), None, None)
 
 
 @dataclass(frozen=True)
@@ -68,6 +79,7 @@ class GapFacts:
     key_of: dict[int, int] = field(default_factory=dict)  # by column, the key that determines it
     staying: dict[int, Array] = field(default_factory=dict)  # by column and row: gets no guess
     times: tuple[int, ...] = ()  # the features that may give the rows an order
+    places: Places | None = None
 
     def rows_to_fill(self, column: int, missing: Array) -> Array:
         return np.flatnonzero(missing & ~self.staying.get(column, np.False_))
@@ -75,7 +87,8 @@ class GapFacts:
     def take(self, rows: Array) -> "GapFacts":
         keys = self.keys[:, rows] if len(self.keys) else self.keys
         staying = {column: mask[rows] for column, mask in self.staying.items()}
-        return replace(self, keys=keys, staying=staying)
+        places = self.places and self.places.take(rows)
+        return replace(self, keys=keys, staying=staying, places=places)
 
 
 @dataclass(frozen=True)
@@ -162,6 +175,10 @@ class Table(Rows):
             return np.arange(self.n_rows)
         return np.sort(np.random.default_rng(seed).choice(self.n_rows, size, replace=False))
 
+    def trial_rows(self, size: int, seed: int) -> Array:
+        """The same, but such that rows with places keep their neighbours."""
+        return self.places.sample(size, seed) if self.places else self.sample_rows(size, seed)
+
     def sample(self, size: int, seed: int) -> "Table":
         if self.n_rows <= size:
             return self
@@ -192,6 +209,13 @@ class Table(Rows):
             has_spike=self.has_spike[features],
             origins=self.origins[features],
         )
+
+    def without_new_levels(self, values: Array) -> Array:
+        """Blank the levels of new rows that were not fitted, in place. They cannot be fills."""
+        for column in np.flatnonzero(self.n_levels).tolist():
+            codes = values[column]
+            codes[(codes < 0) | (codes >= self.n_levels[column]) | (codes % 1 > 0)] = np.nan
+        return values
 
     def deviations(self) -> Array:
         """Each column's standard deviation."""

@@ -24,6 +24,7 @@ ignoring_drift = pytest.mark.filterwarnings(
 
 MAYBE = object()  # for `warns`: whether there is a warning depends on the frame
 ASKED = ("named in leave", "named in ignore", "not in subset", "the target", "nullable in the")
+ASKED += ("in a run longer than limit",)
 FELL_BACK = ("the method had no answer", "never observed with")
 
 
@@ -79,13 +80,14 @@ def assert_contract(given, result, fitted=None):
     audit = result.fill.audit()
     assert audit.summary.index.tolist() == given.columns.tolist()
     learned, mask = dict(fitted.items()), audit.mask.to_numpy()
+    is_series = "order" in audit.details  # whose trend may leave the observed range
     deduced = audit._cell_detail().sources() == Source.RULE
     for position, (label, before) in enumerate(given.items()):
         after, counts = result.iloc[:, position], audit.summary.iloc[position]
         _assert_observed_kept(before, after, learned[label].dtype)
         written = gaps(before) & ~gaps(after)
         is_guess = written & ~deduced[:, position]
-        _assert_fills_fit(cells(after)[is_guess], learned[label], counts["kind"])
+        _assert_fills_fit(cells(after)[is_guess], learned[label], counts["kind"], is_series)
         assert (mask[:, position] == written).all()
         assert counts["missing"] == gaps(before).sum()
         assert counts["filled"] + counts["fallback"] == written.sum()
@@ -105,7 +107,7 @@ def _assert_observed_kept(before, after, fitted_dtype):
         assert not np.shares_memory(before.to_numpy(), after.to_numpy())
 
 
-def _assert_fills_fit(fills, fitted, kind):
+def _assert_fills_fit(fills, fitted, kind, is_series):
     if not len(fills):
         return
     observed = [value for value in cells(fitted)[~gaps(fitted)] if not is_infinite(value)]
@@ -113,7 +115,7 @@ def _assert_fills_fit(fills, fitted, kind):
     if kind in ("nominal", "ordinal"):
         assert set(fills) <= set(observed)
         return
-    assert min(observed) <= min(fills) and max(fills) <= max(observed)
+    assert is_series or (min(observed) <= min(fills) and max(fills) <= max(observed))
     if kind == "integer":
         assert all(value == int(value) for value in fills)
 

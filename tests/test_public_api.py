@@ -19,6 +19,7 @@ from pdfill.methods import IMPUTERS, imputer_class
 
 every_method = pytest.mark.parametrize("method", IMPUTERS)
 CLASSES = [*map(imputer_class, IMPUTERS), pdfill.Audit, pdfill.Profile, pdfill.FillAccessor]
+CLASSES.append(pdfill.SeriesFillAccessor)
 
 
 def parameters(function):
@@ -74,8 +75,8 @@ def test_fill_names_what_it_got_and_where_to_take_it():
     df = pd.DataFrame({"x": [1.5, None]})
     with pytest.raises(pdfill.FillError, match=r"got a dask DataFrame.*pdfill\.dask\.fill"):
         pdfill.fill(dd.from_pandas(df, npartitions=1))
-    with pytest.raises(pdfill.FillError, match="a pandas DataFrame, but got a pandas Series"):
-        pdfill.fill(df["x"])
+    with pytest.raises(pdfill.FillError, match="a pandas DataFrame, but got a numpy ndarray"):
+        pdfill.fill(df.to_numpy())
     with pytest.raises(pdfill.FillError, match=r"got a pandas DataFrame.*pdfill\.fill"):
         pdfill.dask.fill(df)
 

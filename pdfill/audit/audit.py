@@ -17,6 +17,7 @@ from .drift import AtFit
 from .history import NOT_IN_FILES, History
 from .record import parse
 from .rule_table import rule_table
+from .series_plot import SeriesRows, is_order
 from .tracing import trace
 
 if TYPE_CHECKING:
@@ -225,7 +226,9 @@ class Audit:
         """
         return self._history.text or to_json(self._content)
 
-    def plot(self, columns: Labels = None, *, against: Hashable = None) -> "Figure":
+    def plot(
+        self, columns: Labels = None, *, against: Hashable = None, group: Hashable = None
+    ) -> "Figure":
         """Draw observed and filled values. Needs matplotlib.
 
         Parameters
@@ -233,7 +236,10 @@ class Audit:
         columns : labels, optional
             The columns to draw. By default, the 16 with the most fills.
         against : label, optional
-            A column to draw them against, in place of their histograms.
+            A column to draw them against, in place of their histograms. If it is the fill's
+            `order`, they are drawn as a series, with their 90% intervals.
+        group : value or tuple, optional
+            The group to draw as a series. By default it is the one with the most fills.
 
         Returns
         -------
@@ -249,8 +255,10 @@ class Audit:
                 "The plot needs the observed values, and this audit has no frame. "
                 "Call out.fill.audit().plot() on the frame that the fill returned."
             )
-        written, kinds = self._cell_detail().written(), dict(self.summary["kind"].items())
-        return fill_plots.plot_fills(self._frame, written, kinds, columns, against)
+        cells, kinds, series = self._cell_detail(), dict(self.summary["kind"].items()), None
+        if group is not None or is_order(against, self.details):
+            series = SeriesRows.of(self._frame, self.details, group, cells.written())
+        return fill_plots.plot_fills(self._frame, cells, kinds, columns, against, series)
 
     def _view(self) -> render.View:
         content = self._content | {"details": self.details}

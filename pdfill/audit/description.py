@@ -43,7 +43,11 @@ def _paragraph(content: Content, summary: pd.DataFrame) -> str:
     ]
     n_written = gapped["filled"].sum() + gapped["fallback"].sum()
     if n_written:
-        sentences += [_on_methods(content, n_written), *_on_sources(content, gapped)]
+        sentences += [
+            _on_methods(content, n_written),
+            *_on_panel(content),
+            *_on_sources(content, gapped),
+        ]
     if len(left := gapped[gapped["left"] > 0]):
         named = [f"{harmless(k)} ({harmless(why)})" for k, why in left["reason"].items()]
         where = listing(named, MAX_NAMED, str)
@@ -79,6 +83,17 @@ def _method(step: dict[str, Any]) -> str:
     if name != "simple" and parameters.get("random_state") is not None:
         settings.append(f"seed {parameters['random_state']}")
     return f"{words} ({', '.join(settings)})"
+
+
+def _on_panel(content: Content) -> list[str]:
+    details, parameters = content["details"], content["steps"][-1]["parameters"]
+    keys = [
+        f"{words} {listing(details[name], MAX_NAMED, harmless)}"
+        for name, words in (("by", "grouped by"), ("order", "ordered by"))
+        if details.get(name)
+    ]
+    rows = "earlier rows" if parameters.get("direction") == "past" else "the rows around each gap"
+    return [f"Rows were {' and '.join(keys)}, and the imputation drew on {rows}."] if keys else []
 
 
 def _on_sources(content: Content, gapped: pd.DataFrame) -> list[str]:

@@ -1,6 +1,7 @@
 """The audit's plot: filled values beside the observed ones, alone or against another column."""
 
 from collections.abc import Hashable, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,10 +11,12 @@ from ..arrays import Array, scattered
 from ..columns.reading import ColumnData, read
 from ..columns.roles import named_columns
 from ..errors import FillError, listing
+from .cells import CellDetail
 from .drawing import OBSERVED, message_figure, name_ticks, new_figure, percent_tick
 from .extras import plot_extra
 from .render import COLOURS, harmless
 from .scales import Scale
+from .series_plot import LEVEL, SeriesRows, draw_intervals, draw_series
 from .views import counted
 
 if TYPE_CHECKING:
@@ -28,15 +31,17 @@ JITTER = 0.3  # of the space between levels
 
 def plot_fills(
     frame: pd.DataFrame,
-    written: Array,
+    cells: CellDetail,
     kinds: Mapping[Hashable, str],
     columns: Any,
     against: Hashable,
+    series: SeriesRows | None,
 ) -> "Figure":
     """A panel per column. In a histogram, the observed and the filled each add up to 100%."""
-    labels, n_written = frame.columns.tolist(), written.sum(0)
+    written = cells.written()
+    labels, n_written = frame.columns.tolist(), written[series.rows if series else ...].sum(0)
     filled = [i for i in np.argsort(-n_written, kind="stable") if n_written[i]]
-    others = named_columns("against", against, labels)
+    others = [] if series else named_columns("against", against, labels)
     if len(others) > 1:
         raise FillError(f"against names {listing(others)}. Pass the label of one column.")
     shown = [i for i in filled if labels[i] not in others][:MAX_PANELS]
@@ -50,12 +55,18 @@ def plot_fills(
     if not shown:
         return message_figure("Nothing was filled")
     across = 3 if 4 < len(shown) <= 9 else min(len(shown), 4)
-    down = (len(shown) + across - 1) // across
-    figure = new_figure(max(2.9 * across, 4), 0.4 + 2.1 * down)
+    if series:
+        across = 1 if len(shown) <= 4 else 2
+    down, has_intervals = (len(shown) + across - 1) // across, False
+    figure = new_figure(8 if series else max(2.9 * across, 4), 0.4 + 2.1 * down)
     for panel, position in enumerate(shown, 1):
         axes, label = figure.add_subplot(down, across, panel), labels[position]
         data, kind = read(frame.iloc[:, position]), kinds.get(label)
-        if others:
+        if series:
+            has_intervals |= _draw_over_time(
+                axes, series, data, kind, cells, position, written[:, position]
+            )
+        elif others:
             other = read(frame.iloc[:, labels.index(others[0])])
             _draw_points(axes, (other, data), (kinds.get(others[0]), kind), written[:, position])
             axes.set_xlabel(harmless(others[0], 28), fontsize=8, parse_math=False)
@@ -69,8 +80,12 @@ def plot_fills(
         axes.tick_params(labelsize=8)
     patch = plot_extra("matplotlib.patches").Patch
     key = [patch(color=OBSERVED, label="observed"), patch(color=COLOURS["filled"], label="filled")]
-    figure.legend(handles=key, loc="outside lower center", ncols=2, frameon=False)
-    if columns is None and len(shown) == MAX_PANELS < len(filled):
+    if has_intervals:
+        key.append(patch(color=COLOURS["filled"], alpha=0.35, label=f"{LEVEL:.0%} interval"))
+    figure.legend(handles=key, loc="outside lower center", ncols=len(key), frameon=False)
+    if series and series.title:
+        figure.suptitle(series.title, parse_math=False)
+    elif columns is None and len(shown) == MAX_PANELS < len(filled):
         figure.suptitle(f"The {len(shown)} of {len(filled):,} columns with the most fills")
     return figure
 
@@ -102,7 +117,30 @@ def _draw_points(
         axes.scatter(x[rows], y[rows], size, colour, linewidths=0, alpha=0.7)
 
 
-def _place(axes: Any, name: str, data: ColumnData, kind: str | None) -> Array:
+def _draw_over_time(
+    axes: Any,
+    series: SeriesRows,
+    data: ColumnData,
+    kind: str | None,
+    cells: CellDetail,
+    position: int,
+    is_fill: Array,
+) -> bool:
+    """Returns whether it drew intervals."""
+    x = np.full(len(data.missing), np.nan)
+    if scale := Scale.of(series.times, None):
+        replace(scale, even_within=None).apply(axes, "x")
+    times = scale.numbers if scale else pd.factorize(series.times.array, sort=True)[0]
+    x[series.rows] = times[series.rows]
+    y, rows = _place(axes, "y", data, kind, jitter=0), series.rows[np.argsort(x[series.rows])]
+    draw_series(axes, x[rows], y[rows], is_fill[rows])
+    axes.set_xlabel(harmless(series.label, 28), fontsize=8, parse_math=False)
+    return Scale.of(data, kind) is not None and draw_intervals(axes, cells, position, x)
+
+
+def _place(
+    axes: Any, name: str, data: ColumnData, kind: str | None, jitter: float = JITTER
+) -> Array:
     """Set up one axis for a column, and give each row's place on it."""
     if scale := Scale.of(data, kind):
         scale.apply(axes, name)
@@ -118,7 +156,7 @@ def _place(axes: Any, name: str, data: ColumnData, kind: str | None) -> Array:
     name_ticks(getattr(axes, f"{name}axis"), names, 12, **slanted)
     places = np.full(len(data.missing), np.nan)
     places[~data.missing] = np.where(np.isin(codes, shown), shown.searchsorted(codes), len(shown))
-    return places + np.random.default_rng(ord(name)).uniform(-JITTER, JITTER, len(places))
+    return places + np.random.default_rng(ord(name)).uniform(-jitter, jitter, len(places))
 
 
 def _draw_levels(axes: Any, data: ColumnData, is_fill: Array, *, ordered: bool) -> None:

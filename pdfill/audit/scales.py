@@ -29,7 +29,7 @@ class Scale:
         """A column's scale. It has none if it holds levels, or values that bins cannot show."""
         if kind in ("ordinal", "nominal") or data.family not in NUMBERS + TIMES:
             return None
-        numbers = _numbers(data)
+        numbers = numbers_of(data)
         finite = numbers[np.isfinite(numbers)]
         if not len(finite):
             return None
@@ -69,7 +69,7 @@ class Scale:
             axis.set_major_formatter(dates.ConciseDateFormatter(locator))
 
 
-def _numbers(data: ColumnData) -> Array:
+def numbers_of(data: ColumnData) -> Array:
     if data.family in NUMBERS:
         return floats(data)
     numbers, index = np.full(len(data.missing), np.nan), times(data)

@@ -13,6 +13,7 @@ from .json_values import StoredLabel, dumps
 from .record import Content
 
 LABEL_PARAMETERS = ("target", "subset", "ignore", "kinds", "add_indicator")
+KEY_PARAMETERS = ("by", "order")  # these may also name levels of the index
 DIGEST_BYTES = 6
 _MARK = re.compile(r"\{(\d+)\}")
 _UNPRINTABLE = 0xF0000  # the first of many characters that no `repr` holds
@@ -36,6 +37,8 @@ def seal(content: Content) -> tuple[Content, list[Hashable]]:
         mark(entry["label"])
     for rule in content["rules"]:  # these may also name levels of the index
         list(map(mark, rule["columns"]))
+    for name in KEY_PARAMETERS:
+        list(map(mark, content["details"].get(name, [])))
     sealed = _relabelled(content, mark, mark_text, frozenset(marks))
     texts = [_text_of(label) for label in marks]
     salt = blake2b(b"".join(texts), digest_size=DIGEST_BYTES).hexdigest()
@@ -92,11 +95,13 @@ def _relabelled(
         for name, value in parameters.items():
             if name in LABEL_PARAMETERS and not isinstance(value, bool | None):
                 changed[name] = in_argument(value)
+            elif name in KEY_PARAMETERS and not isinstance(value, bool | None):
+                changed[name] = in_argument(value, if_label)
             elif isinstance(value, dict):  # an imputer that pre-fills
                 changed[name] = in_parameters(value)
         return changed
 
-    def in_argument(value: Any) -> Any:
+    def in_argument(value: Any, change: Callable[[Any], Hashable] = change) -> Any:
         if isinstance(value, dict):
             return {change(label): item for label, item in value.items()}
         if isinstance(value, list) or (isinstance(value, tuple) and value not in labels):

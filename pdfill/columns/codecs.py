@@ -29,6 +29,7 @@ class Mismatch(Exception):
 
 
 class Codec(ABC):
+    dtype: Any  # of the fitted column
     n_levels = 0
     whole = False  # whether every fitted value is a whole number
     rounded = False  # whether fills are made whole, where the dtype could hold fractions

@@ -27,12 +27,17 @@ class IndexLevel:
         names = list(index.names)
         if self.name is not None and self.name in names:
             position = names.index(self.name)
-        elif self.name is None and self in key_levels(index, ()):
+        elif self.name is None and self.position < len(names) and names[self.position] is None:
             position = self.position
         else:
             return None
         level = index.get_level_values(position)
         return read(pd.Series(level.array, dtype=level.dtype, copy=False))
+
+
+def shown(label: Hashable) -> Hashable:
+    """The label of a column, or the name of an index level."""
+    return label.shown if isinstance(label, IndexLevel) else label
 
 
 def key_levels(index: pd.Index, labels: Collection[Hashable]) -> list[IndexLevel]:

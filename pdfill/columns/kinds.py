@@ -40,6 +40,7 @@ class ColumnOptions:
     continuous: bool  # whether its fills are to stay unrounded
     constraints: ColumnConstraints
     is_target: bool
+    names_groups: bool
     rules: bool
     positions: Array  # of the rows, in the whole table
     is_sample: bool  # whether the table has further rows
@@ -56,9 +57,23 @@ def learn_column(label: Hashable, data: ColumnData, options: ColumnOptions) -> L
         return _ignored(column, SkipReason.NOTHING_OBSERVED)
     if data.family is None:
         return _ignored(column, SkipReason.UNSUPPORTED)
+    if options.names_groups and options.kind is None:
+        return _learn_group_names(column, data, options)
+    return _learn_by_family(column, data, options)
+
+
+def _learn_by_family(column: Column, data: ColumnData, options: ColumnOptions) -> Learned:
     if data.family in CATEGORICAL:
         return _learn_levels(column, data, options)
     return _learn_quantity(column, data, options)
+
+
+def _learn_group_names(column: Column, data: ColumnData, options: ColumnOptions) -> Learned:
+    """Groups with close numbers need not be alike, so the numbers are never a quantity."""
+    codes, distinct = factorize(data)
+    if len(distinct) > MAX_TEXT_LEVELS or _is_mostly_distinct(len(distinct), codes):
+        return learn_identifier(column, codes, distinct)
+    return _learn_by_family(column, data, replace(options, kind="nominal"))
 
 
 def _ignored(column: Column, cause: SkipReason) -> Learned:

@@ -1,6 +1,6 @@
 """Finds the regions of a table in which a column is never observed, such as `age < 16`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence, Set
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -43,7 +43,8 @@ class Region:
 
 
 class RegionFinder:
-    def __init__(self, values: Array, columns: Sequence[EncodedColumn]) -> None:
+    def __init__(self, values: Array, columns: Sequence[EncodedColumn], by: Set[Hashable]) -> None:
+        """The columns in `by` mark out no region: a group may well lack what the others have."""
         self.values, self.columns = values, columns
         samples = np.sort(values[: len(columns), scattered(values.shape[1], SAMPLE_ROWS)], axis=1)
         self.commonest = [_commonest(sample) for sample in samples]
@@ -52,7 +53,7 @@ class RegionFinder:
         probes = [
             (driver, rows[np.arange(PROBE_ROWS) % len(rows)])
             for driver, sample in enumerate(samples)
-            if columns[driver].label not in indicators
+            if columns[driver].label not in indicators | by
             for rows in self._probes(driver, sample[~np.isnan(sample)])
             if len(rows) >= MIN_PROBE_ROWS
         ]

@@ -25,6 +25,8 @@ class ColumnRoles:
     continuous: frozenset[Hashable]  # whose fills are to stay unrounded
     constraints: dict[Hashable, ColumnConstraints]
     rules: bool = True  # whether to look for keys, codes, outliers and possible values
+    by: frozenset[Hashable] = frozenset()  # the columns that the user says name the groups
+    order: frozenset[Hashable] = frozenset()
 
 
 def labels_of(frame: pd.DataFrame) -> list[Hashable]:
@@ -50,7 +52,9 @@ def _has_nan(label: Hashable) -> bool:
     return isinstance(label, float) and label != label
 
 
-def named_columns(parameter: str, names: Any, labels: list[Hashable]) -> list[Hashable]:
+def named_columns(
+    parameter: str, names: Any, labels: list[Hashable], noun: str = "column"
+) -> list[Hashable]:
     """One label or several, each checked to be a column."""
     if names is None:
         return []
@@ -67,7 +71,7 @@ def named_columns(parameter: str, names: Any, labels: list[Hashable]) -> list[Ha
     for name in names:
         if not isinstance(name, Hashable) or name not in known:
             raise FillError(
-                f"{parameter} names {name!r}, which is no column. {suggestion(name, labels)}"
+                f"{parameter} names {name!r}, which is no {noun}. {suggestion(name, labels)}"
             )
         found.append(known[name])
     if isinstance(names, set | frozenset):  # their order varies from one process to the next

@@ -9,13 +9,14 @@ from ..arrays import Array
 from ..reasons import Reason, SkipReason
 from . import text
 from .column import SMALL_FRAME, Column, EncodedColumn
-from .level_codecs import LevelCodec
+from .level_codecs import LevelCodec, factorize
 from .population import Population
 from .reading import FrameData
 from .regions import MIN_ROWS, Region, RegionFinder
 from .roles import ColumnRoles
 
 MAX_GAP_SHARE = 0.5
+MIN_GROUPS_IN_REGION = 3
 _TICKS = {"y", "yes", "x", "true", "t", "1", "on", "checked", "ticked", "\N{CHECK MARK}"}
 
 
@@ -53,6 +54,8 @@ def find_skips(
     for label, column in columns.items():
         if cause := _asked_for(label, roles) or column.ignored_as:
             skips[label] = Skip(Reason(cause))
+        elif label in roles.by | roles.order and not must_be_filled(label, roles):
+            skips[label] = Skip(Reason(SkipReason.PANEL_KEY))
     judged = [
         column
         for column in used
@@ -61,10 +64,11 @@ def find_skips(
         and not must_be_filled(column.label, roles)
     ]
     has_many_gaps = any(population.n_missing[column.label] >= MIN_ROWS for column in judged)
-    finder = RegionFinder(values, used) if has_many_gaps else None
+    finder = RegionFinder(values, used, roles.by) if has_many_gaps else None
     for column in judged:
         missing = frame_data[column.label].missing
         regions = finder.find(missing) if finder else ()
+        regions = tuple(r for r in regions if _spans_groups(r, values, roles, frame_data))
         drivers = tuple(dict.fromkeys(used[region.driver].label for region in regions))
         explained = Skip(Reason(SkipReason.EXPLAINED, drivers), regions) if regions else None
         if _is_tick_box(column, population):
@@ -89,6 +93,13 @@ def _asked_for(label: Hashable, roles: ColumnRoles) -> SkipReason | None:
     if label in roles.constraints and roles.constraints[label].nullable:
         return SkipReason.NULLABLE
     return None
+
+
+def _spans_groups(region: Region, values: Array, roles: ColumnRoles, frame_data: FrameData) -> bool:
+    """Whether a region is more than a named group or two, which may just lack the column."""
+    inside = region.holds(values[region.driver])
+    codes = [factorize(frame_data[label])[0][inside] for label in roles.by if label in frame_data]
+    return not codes or np.unique(codes, axis=1).shape[1] >= MIN_GROUPS_IN_REGION
 
 
 def _is_tick_box(column: EncodedColumn, population: Population) -> bool:

@@ -85,6 +85,7 @@ def _learn_columns(
             continuous=label in roles.continuous,
             constraints=roles.constraints.get(label, ColumnConstraints()),
             is_target=is_target,
+            names_groups=label in roles.by,
             rules=roles.rules,
             positions=positions,
             is_sample=is_sample,

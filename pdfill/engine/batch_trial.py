@@ -8,10 +8,11 @@ import pandas as pd
 
 from ..arrays import Array, row_hashes, rows_by_column, scattered
 from ..holdout import Hidden, find_shapes, hide_like
+from ..places import Places
 from ..predictions import HiddenCells
-from ..rules.deduction import deduce
 from ..table import GapFacts
 from .fitted import FittedFill
+from .new_places import EncodedRows, deduce_new_rows, model_rows
 from .stages import Batch
 
 HIDDEN_SHARE = 0.15
@@ -28,20 +29,36 @@ def measure_batch(fitted: FittedFill, batch: Batch) -> dict[int, HiddenCells] | 
 
     A model knows the fitted rows by heart, so those cannot test it.
     """
-    read = scattered(batch.rows.n_rows, MAX_ROWS_READ)
+    read = _sample(batch, np.arange(batch.rows.n_rows), MAX_ROWS_READ)
     features = batch.observed[: fitted.encoder.n_features, read]
     was_fitted = pd.Index(row_hashes(features)).isin(fitted.lone_rows)
     if was_fitted.mean() > MAX_FITTED_SHARE:
         return None
-    read = read[~was_fitted & ~batch.rows.blank[read]]
-    sample = read[scattered(len(read), MAX_TRIAL_ROWS)]
-    masks = list(_masks(fitted, batch, sample))
-    if not masks:
-        return {}
-    cells, scored, _ = (np.hstack(parts) for parts in zip(*masks, strict=True))
-    has_trial = scored.any(axis=0)
-    rows = np.tile(sample, len(masks))[has_trial]
-    return dict(_run(fitted, batch, rows, cells[:, has_trial], scored[:, has_trial]))
+    sample = _sample(batch, read[~was_fitted & ~batch.rows.blank[read]], MAX_TRIAL_ROWS)
+    trials = [(sample, hidden) for hidden in _masks(fitted, batch, sample)]
+    if trials and not _context_of(batch):  # each row is filled on its own, so one call does all
+        joined = Hidden(*map(np.hstack, zip(*(hidden for _, hidden in trials), strict=True)))
+        has_trial = joined.scored.any(axis=0)
+        rows = np.tile(sample, len(trials))[has_trial]
+        trials = [(rows, Hidden(*(part[:, has_trial] for part in joined)))]
+    by_column: dict[int, list[Array]] = {}
+    for rows, hidden in trials:
+        for column, tested in _run(fitted, batch, rows, hidden):
+            by_column.setdefault(column, []).append(tested)
+    joined_cells = {column: np.hstack(parts) for column, parts in by_column.items()}
+    return {
+        c: HiddenCells(*cells) for c, cells in joined_cells.items() if len(cells[0]) >= MIN_CELLS
+    }
+
+
+def _context_of(batch: Batch) -> Places | None:
+    """The rows' places, if they inform one another."""
+    return batch.rows.places if batch.rows.batch and batch.rows.batch.is_context else None
+
+
+def _sample(batch: Batch, rows: Array, size: int) -> Array:
+    places = _context_of(batch)
+    return rows[places.take(rows).sample(size, 0) if places else scattered(len(rows), size)]
 
 
 def _masks(fitted: FittedFill, batch: Batch, sample: Array) -> Iterator[Hidden]:
@@ -56,23 +73,31 @@ def _masks(fitted: FittedFill, batch: Batch, sample: Array) -> Iterator[Hidden]:
     if not (columns and len(sample)):
         return
     random = np.random.default_rng([fitted.context.seed, 3])
-    # A new row is filled on its own, so it makes no difference whether its neighbours have gaps.
-    shapes = find_shapes(values, GapFacts(staying=staying), columns, random, with_clumps=False)
-    masks = hide_like(shapes, values.take(sample, axis=1), sample, HIDDEN_SHARE, random)
+    # Runs make no difference to a row that is filled on its own.
+    facts = GapFacts(staying=staying, places=_context_of(batch))
+    shapes = find_shapes(values, facts, columns, random, with_clumps=facts.places is not None)
+    places = facts.places and facts.places.take(sample)
+    masks = hide_like(
+        shapes, values.take(sample, axis=1), sample, HIDDEN_SHARE, random, None, places
+    )
     yield from islice(masks, min(MAX_MASKS, MAX_TRIAL_ROWS // len(sample)))
 
 
 def _run(
-    fitted: FittedFill, batch: Batch, rows: Array, cells: Array, scored: Array
-) -> Iterator[tuple[int, HiddenCells]]:
-    """Fill the rows without their hidden cells, as far as the model. Rules deduce first."""
+    fitted: FittedFill, batch: Batch, rows: Array, hidden: Hidden
+) -> Iterator[tuple[int, Array]]:
+    """Fill the rows without their hidden cells, as far as the model. Rules deduce first.
+
+    Yields each column, and the fields of its `HiddenCells` as the rows of one array.
+    """
     if not len(rows):
         return
+    cells, scored, units = hidden
     truth = batch.deduced.values.take(rows, axis=1)
-    shown = truth.copy()
+    shown, places = truth.copy(), batch.rows.places and batch.rows.places.take(rows)
     shown[: len(cells)][cells] = np.nan
-    shown = deduce(batch.book, shown, learning=False)[1].values
-    query = fitted.encoder.rows(fitted.taming.apply(shown))
+    shown = deduce_new_rows(fitted, batch.book, shown, places).values
+    query = model_rows(fitted, EncodedRows(shown, places))
     found = fitted.model.predict(query, batch.mode)
     guesses, by_column = query.with_fills(found.value), found.distributions_by_column()
     is_far = fitted.taming.apply(truth) != truth[: len(cells)]
@@ -83,6 +108,4 @@ def _run(
         chosen = its_rows[~np.isnan(doubts[its_rows] + guesses[column, its_rows])]
         if is_far[column, its_rows].mean() <= MAX_OUTLIER_SHARE:
             chosen = chosen[~is_far[column, chosen]]
-        if len(chosen) >= MIN_CELLS:
-            parts = truth[column], guesses[column], doubts, rows
-            yield column, HiddenCells(*(part[chosen] for part in parts))
+        yield column, np.array([truth[column], guesses[column], doubts, units[column]])[:, chosen]

@@ -9,6 +9,7 @@ import pandas as pd
 
 from ..arrays import Array, row_hashes
 from ..columns.encoder import TableEncoder
+from ..columns.panel_keys import PanelKeys
 from ..model import Abstaining, FitContext, Mode, Model, Report, SkippingBlankRows
 from ..rule_facts import RuleFacts
 from ..rules.base import Rule
@@ -20,6 +21,7 @@ from .gap_facts import gap_facts
 from .indicators import Indicators
 from .laws import Laws
 from .new_keys import settle_new_keys
+from .panels import Panel
 from .reshaping import Reshaped, Reshaping
 from .spec import FillSpec, describe_parameters
 from .support import Support
@@ -37,6 +39,7 @@ class FittedFill:
     encoder: TableEncoder
     observed: Array  # the fitted rows, encoded
     table: Table  # the same, with what the rules deduce and without far outliers
+    panel: PanelKeys | None  # what gives new rows their places
     row_labels: pd.Index
     input_labels: list[Hashable]  # the frame's columns, before any schema
     rules: dict[Mode, Rulebook]
@@ -82,7 +85,11 @@ def fit_model(
     if not method.uses_classes:
         encoder = replace(encoder, classes=None)
     table = encoder.table(tame_fitted_rows(encoder, laws.deduced, as_predictors=method.keeps_rules))
-    support = Support.of(table) if spec.rules and method.keeps_rules else Support({})
+    table = table.at(laws.panel and laws.panel.places)
+    has_order = table.places is not None and table.places.times is not None  # which is support
+    support = (
+        Support.of(table) if spec.rules and method.keeps_rules and not has_order else Support({})
+    )
     if method.measures_error:
         fills_all = spec.options.fills_all(spec.sklearn_drives)
         table = replace(table, gap_facts=gap_facts(laws, table, support, fills_all=fills_all))
@@ -108,6 +115,7 @@ def fit_model(
         encoder=encoder,
         observed=laws.observed,
         table=table,
+        panel=laws.panel and laws.panel.keys,
         row_labels=row_labels,
         input_labels=input_labels,
         rules=rules,
@@ -126,7 +134,7 @@ def fit_model(
             "search": ("exact" if exact else "approximate") if method.searches else None,
             "version": __version__,
         },
-        reports={mode: _report(model, encoder, mode) for mode in modes},
+        reports={mode: _report(model, encoder, laws.panel, mode) for mode in modes},
         rule_facts=laws.facts,
         keeps_possible_values=method.keeps_rules,
         measures_error=method.measures_error,
@@ -162,9 +170,9 @@ def _lone_rows(laws: Laws) -> Array:
     return hashes[~pd.Index(hashes).duplicated(keep=False)]
 
 
-def _report(model: Model, encoder: TableEncoder, mode: Mode) -> Report:
+def _report(model: Model, encoder: TableEncoder, panel: Panel | None, mode: Mode) -> Report:
     report = model.report([column.label for column in encoder.used], mode)
-    details = dict(report.details)
+    details = (panel.details() if panel else {}) | report.details
     if encoder.classes and encoder.classes.cut:
         details["classes"] = "quartiles of the target"
     return Report(details)

@@ -15,7 +15,7 @@ MAX_TIMES = 2
 
 def gap_facts(laws: Laws, table: Table, support: Support, *, fills_all: bool) -> GapFacts:
     encoder, values = laws.encoder, laws.deduced.values
-    selector = Selector(encoder, laws.book, values, laws.in_leave, fills_all, None)
+    selector = Selector.of_fitted_rows(laws, None, fills_all=fills_all)
     staying = {}
     for position, column in enumerate(encoder.used[: encoder.n_features]):
         rows = np.flatnonzero(np.isnan(table.values[position]))
@@ -25,7 +25,7 @@ def gap_facts(laws: Laws, table: Table, support: Support, *, fills_all: bool) ->
             staying[position] = np.zeros(table.n_rows, bool)
             staying[position][rows[stays]] = True
     keys = list(dict.fromkeys([*encoder.keys, *(rule.key for rule in laws.book.keys.values())]))
-    return GapFacts(values[keys], _joining_keys(laws, keys), staying, _times(encoder))
+    return GapFacts(values[keys], _joining_keys(laws, keys), staying, _times(encoder), table.places)
 
 
 def _times(encoder: TableEncoder) -> tuple[int, ...]:

@@ -46,6 +46,8 @@ class WrittenGaps:
         self.source = decision.source
         self.distributions = decision.predictions.distributions
         self.fills = decision.predictions.value
+        shares = decision.predictions.from_context
+        self.has_context = np.zeros(len(self.rows), bool) if shares is None else shares > 0
         self.mean_or_mode = mean_or_mode(fitted, self.position)
         self.key_rules = batch.book.keys_around(self.position)
         # What the trials measured: the fills, but without the changes that could only harm them.

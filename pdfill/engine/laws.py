@@ -3,14 +3,20 @@
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
 
+import pandas as pd
+
 from ..arrays import Array
 from ..columns.encoder import TableEncoder
+from ..columns.panel_options import PanelOptions
 from ..columns.population import Population
+from ..columns.reading import FrameData
 from ..columns.survey import learn_encoder
 from ..rule_facts import RuleFacts
 from ..rules.deduction import Deduced, deduce
 from ..rules.rulebook import Rulebook, discover
 from .inputs import CheckedInput
+from .panel_search import PanelSearch
+from .panels import Panel, find_panel
 from .spec import FillSpec
 
 
@@ -24,6 +30,7 @@ class Laws:
     facts: list[RuleFacts]
     deduced: Deduced
     in_leave: Mapping[Hashable, Array] = field(default_factory=dict)  # the rows that `leave` names
+    panel: Panel | None = None
 
 
 def survey(spec: FillSpec, given: CheckedInput, in_leave: Mapping[Hashable, Array]) -> Laws:
@@ -31,7 +38,12 @@ def survey(spec: FillSpec, given: CheckedInput, in_leave: Mapping[Hashable, Arra
     roles, frame = spec.roles_in(given), given.frame
     population = Population.of(given.data, len(frame), in_leave)
     laws = learn_laws(spec, *learn_encoder(given.data, frame.index, roles, population))
-    return replace(laws, in_leave=in_leave)
+    return with_panel(replace(laws, in_leave=in_leave), spec.panel, frame, given.data)
+
+
+def with_panel(laws: Laws, options: PanelOptions, frame: pd.DataFrame, data: FrameData) -> Laws:
+    search = PanelSearch(data, frame.index, laws.encoder, laws.deduced.values, laws.book)
+    return replace(laws, panel=find_panel(options, frame, search))
 
 
 def learn_laws(spec: FillSpec, encoder: TableEncoder, values: Array) -> Laws:

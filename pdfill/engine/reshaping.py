@@ -79,9 +79,11 @@ class Reshaping:
 
     def rows(self, given: Rows) -> Rows:
         values = self.values(given.values)
+        batch = given.batch and replace(given.batch, values=self.values(given.batch.values))
         if not self.moves_gaps:
-            return replace(given, values=values)
-        return make_rows(values, self.n_features + len(self.circles), given.classes)
+            return replace(given, values=values, batch=batch)
+        rows = make_rows(values, self.n_features + len(self.circles), given.classes)
+        return rows.at(given.places, batch)
 
     def table(self, given: Table) -> Table:
         sines = [self.n_features] * len(self.circles)
@@ -94,7 +96,7 @@ class Reshaping:
                 np.insert(given.nominal & ~is_share, sines, False),
                 (Role.FEATURE,) * len(sines) + given.roles,
                 given.classes,
-            )
+            ).at(given.places)
         origins = np.arange(table.n_columns)
         origins[self.n_features : self.n_features + len(sines)] = list(self.circles)
         origins[list(self.dummies)] = list(self.dummies.values())

@@ -3,24 +3,30 @@
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
 from enum import Enum, auto
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from ..arrays import Array
 from ..audit.counts import FillCounts
 from ..audit.drift import BatchCounts
 from ..audit.provenance import FilledGaps
 from ..columns.leave import leave_masks
+from ..columns.reading import FrameData
 from ..columns.special_rows import find_total_row
 from ..model import Mode
+from ..places import Places
 from ..predictions import HiddenCells
-from ..rules.deduction import deduce
+from ..rules.deduction import Deduced
+from ..rules.rulebook import Rulebook
 from .batch_trial import measure_batch
 from .counting import count
 from .fitted import FittedFill, fit_model
 from .indicators import choose_indicators, with_indicators
 from .inputs import CheckedInput
 from .laws import survey
+from .new_places import EncodedRows, deduce_new_rows, long_runs_of_new_rows, model_rows
 from .selection import GapTotals, Selector, select_in_sample, totals_of
 from .spec import FillOptions, FillSpec
 from .stages import Batch, decide, decode, keep_rules, predict, write
@@ -75,6 +81,32 @@ def fit_and_fill(
     return fitted, _fill(fitted, spec.options, batch, encoder.notes(has_gaps=bool(selection)), None)
 
 
+class _NewRowsRead(NamedTuple):
+    columns: FrameData  # those that the fill may look at
+    observed: Array
+    deduced: Deduced
+    places: Places | None
+    total_row: int | None
+    notes: dict[Hashable, str]
+
+    def encoded(self) -> EncodedRows:
+        return EncodedRows(self.deduced.values, self.places)
+
+
+def _read_new_rows(
+    fitted: FittedFill, book: Rulebook, given: CheckedInput, *, use_target: bool
+) -> _NewRowsRead:
+    encoder, index = fitted.encoder, given.frame.index
+    unread = set() if use_target else {column.label for column in encoder.targets}
+    read = {label: data for label, data in given.data.items() if label not in unread}
+    values, notes = encoder.encode(read, index)
+    if total := find_total_row(read, index) if encoder.rules else None:
+        values[:, total.position], notes[total.column] = np.nan, total.note
+    places = fitted.panel.places(read, index) if fitted.panel and len(index) else None
+    deduced = deduce_new_rows(fitted, book, values, places)
+    return _NewRowsRead(read, values, deduced, places, total and total.position, notes)
+
+
 def fill_new_rows(
     fitted: FittedFill,
     options: FillOptions,
@@ -82,25 +114,27 @@ def fill_new_rows(
     *,
     use_target: bool,
     nature: NewRows = NewRows.BATCH,
+    nearby: CheckedInput | None = None,
 ) -> FillResult:
-    """Fill each row from the fitted table alone."""
+    """Fill each row from the fitted table, and if its keys were named, from the others too.
+
+    `nearby` are further rows of the same series, which are not to be filled.
+    """
     encoder, mode, index = fitted.encoder, fitted.mode_for_new_rows(use_target), given.frame.index
-    unread = set() if use_target else {column.label for column in encoder.targets}
-    read = {label: data for label, data in given.data.items() if label not in unread}
-    values, notes = encoder.encode(read, index)
-    if total := find_total_row(read, index) if encoder.rules else None:
-        values[:, total.position], notes[total.column] = np.nan, total.note
     fills_all = options.fills_all(fitted.sklearn_drives)
     book = fitted.rules[mode].without_blanks() if fills_all else fitted.rules[mode]
-    deduced = deduce(book, values, learning=False)[1]
+    own = _read_new_rows(fitted, book, given, use_target=use_target)
+    read, values, deduced, places, total_row, notes = own
+    around = None
+    if nearby:
+        around = _read_new_rows(fitted, book, nearby, use_target=use_target).encoded()
+    rows = model_rows(fitted, own.encoded(), around)
 
     labels = list(encoder.columns | given.data)
     in_leave = leave_masks(options.leave, given.frame, labels, new_rows=True)
-    selector = Selector(
-        encoder, book, deduced.values, in_leave, fills_all, total and total.position
-    )
+    runs = long_runs_of_new_rows(fitted, rows)
+    selector = Selector(encoder, book, deduced.values, in_leave, fills_all, total_row, places, runs)
     selection = selector.select(given, read)
-    rows = encoder.rows(fitted.taming.apply(deduced.values))
     batch = Batch(given, values, deduced, rows, book.updated(fitted.guessed_keys), selection, mode)
     if nature is NewRows.FITTED_TABLE:  # the fit's own hidden cells were of these rows
         return _fill(fitted, options, batch, notes, None)

@@ -15,6 +15,7 @@ from ..columns.encoder import TableEncoder
 from ..columns.reading import FrameData
 from ..columns.special_rows import find_blank_rows, find_total_row
 from ..columns.staying import Skip
+from ..places import Places
 from ..reasons import Reason, SkipReason
 from ..rules.base import Subset
 from ..rules.rulebook import Rulebook
@@ -85,6 +86,17 @@ class Selector:
     in_leave: Mapping[Hashable, Array]
     fills_all: bool  # as with ``leave=False``
     total_row: int | None
+    places: Places | None
+    long_runs: Mapping[int, Array]  # by position, the rows of the runs that exceed `limit`
+
+    @classmethod
+    def of_fitted_rows(cls, laws: Laws, total_row: int | None, *, fills_all: bool) -> "Selector":
+        values, panel = laws.deduced.values, laws.panel
+        runs = panel.long_runs(values[: len(laws.encoder.used)]) if panel else {}
+        places = panel and panel.places
+        return cls(
+            laws.encoder, laws.book, values, laws.in_leave, fills_all, total_row, places, runs
+        )
 
     def select(self, given: CheckedInput, read: FrameData) -> Selection:
         """Choose which gaps to fill. `read` are the columns that the fill may look at.
@@ -92,6 +104,8 @@ class Selector:
         Raises FillError if the gaps that stay, or the fills, could not pass the schema.
         """
         blank = find_blank_rows(read, len(given.frame))
+        if self.places:  # a row's place speaks for it
+            blank &= ~self.places.is_known
         blank_rows, selection = blank if blank.any() else None, {}
         for label, data in given.data.items():
             if len(rows := data.missing.nonzero()[0]):
@@ -121,6 +135,8 @@ class Selector:
         """Each reason for a gap to stay, and the gaps that it applies to. The first one counts."""
         if label in self.in_leave:
             yield Reason(SkipReason.LEAVE), self.in_leave[label][rows]
+        if (position := self.encoder.positions.get(label, -1)) in self.long_runs:
+            yield Reason(SkipReason.LONG_RUN), self.long_runs[position][rows]
         skip = skip_in_force(self.encoder, label, fills_all=self.fills_all)
         if skip and not skip.regions:
             yield skip.reason, skip.covers(self.values, rows)
@@ -132,7 +148,7 @@ class Selector:
         if skip and skip.regions:
             yield skip.reason, skip.covers(self.values, rows)
         if judges_rows:
-            for rule in self.book.naming(self.encoder.positions.get(label, -1)):
+            for rule in self.book.naming(position):
                 reason = Reason(SkipReason.NEW_KEY, (rule.columns[rule.key].label,))
                 yield reason, rule.has_new_key(Subset(self.values, rows))
 
@@ -140,14 +156,7 @@ class Selector:
 def select_in_sample(laws: Laws, given: CheckedInput, *, fills_all: bool) -> Selection:
     """Choose the gaps to fill in the very rows that `laws` were found in."""
     total = find_total_row(given.data, given.frame.index) if laws.encoder.rules else None
-    selector = Selector(
-        laws.encoder,
-        laws.book,
-        laws.deduced.values,
-        laws.in_leave,
-        fills_all,
-        total and total.position,
-    )
+    selector = Selector.of_fitted_rows(laws, total and total.position, fills_all=fills_all)
     return selector.select(given, given.data)
 
 

@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, fields
+from datetime import timedelta
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, ClassVar, Self, get_args
 
@@ -12,6 +13,7 @@ import pandas as pd
 from sklearn.base import clone
 
 from ..choices import AddIndicator, Fallback, Kinds, Labels, Leave, Schema, Search
+from ..columns.panel_options import PANEL_PARAMETERS, PanelOptions
 from ..columns.roles import ColumnRoles, labels_of, make_roles
 from ..errors import FillError, check_choice, check_count, listing
 from ..kernels.work import execution
@@ -23,7 +25,16 @@ if TYPE_CHECKING:
     from .inputs import CheckedInput
 
 # The encoder keeps what these came to, so a method never sees them.
-COLUMN_PARAMETERS = ("target", "subset", "ignore", "leave", "kinds", "schema", "add_indicator")
+COLUMN_PARAMETERS = (
+    "target",
+    "subset",
+    "ignore",
+    "leave",
+    "kinds",
+    "schema",
+    "add_indicator",
+    *PANEL_PARAMETERS,
+)
 
 
 class Method:
@@ -36,6 +47,7 @@ class Method:
     follows_trends: ClassVar[bool] = False  # whether they go on beyond the fitted range
     measures_error: ClassVar[bool] = False  # whether its predictions come with hidden cells
     searches: ClassVar[bool] = True  # whether `search` has any bearing on it
+    finds_panels: ClassVar[bool] = False  # whether it looks for groups and an order unasked
     fitted_: "FittedFill"
 
     def check_parameters(self) -> None:
@@ -111,6 +123,7 @@ class FillSpec:
     search: Search
     seed: int
     options: FillOptions
+    panel: PanelOptions
     sklearn_drives: bool
 
     @classmethod
@@ -135,6 +148,7 @@ class FillSpec:
             search=imputer.search,
             seed=seed,
             options=options,
+            panel=PanelOptions.of(imputer, may_search=imputer.finds_panels and not sklearn_drives),
             sklearn_drives=sklearn_drives,
         )
 
@@ -158,7 +172,7 @@ class FillSpec:
                 f"target names {listing(roles.targets)}, but {self.name} takes its classes "
                 "from one column. Pass one, or use dcor_order, which takes several."
             )
-        return roles
+        return self.panel.added_to(roles, given.frame)
 
     def model_parameters(self) -> dict[str, Any]:
         """A copy of the parameters that it takes to fit the same model to the same table."""
@@ -179,6 +193,8 @@ def _describe(name: str, value: Any) -> Any:
         return "given"
     if isinstance(value, np.bool_):
         return bool(value)
+    if isinstance(value, timedelta | np.timedelta64):
+        return str(pd.Timedelta(value))
     if value is None or isinstance(value, str | Integral | tuple):
         return value
     if isinstance(value, Method):

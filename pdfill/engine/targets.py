@@ -28,4 +28,4 @@ def target_gaps(filled: Array, column: int) -> Rows:
     missing = np.isnan(filled)
     rows = np.flatnonzero(missing[column]).astype(np.int32)
     gaps = Cells(rows, np.full(len(rows), column, np.int32))
-    return Rows(filled, None, gaps, np.asarray(missing.all(axis=0)))
+    return Rows(filled, None, gaps, np.asarray(missing.all(axis=0)), None, None)

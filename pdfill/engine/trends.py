@@ -46,7 +46,10 @@ class BeyondRange(Model):
         inside = rows.values.clip(self.low, self.high)
         found = self.model.predict(replace(rows, values=inside), mode)
         rises = self._rises(rows, rows.values - inside)
-        return replace(found, value=found.value + rises, unbounded=rises != 0)
+        if found.from_context is not None:  # that part has seen the rows as they are
+            rises *= 1 - found.from_context
+        unbounded = rises != 0 if found.unbounded is None else found.unbounded | (rises != 0)
+        return replace(found, value=found.value + rises, unbounded=unbounded)
 
     def count_iterations(self) -> int:
         return self.model.count_iterations()

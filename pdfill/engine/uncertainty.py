@@ -70,7 +70,9 @@ def _of_new_rows(gaps: WrittenGaps, own: HiddenCells | None, in_new_group: Array
         if len(own.truth) >= MIN_OWN_CELLS:
             return _with_other_fills(gaps, [part._replace(tested=own) for part in guessed], loss)
     if in_new_group.any():
-        guessed = list(_new_groups_apart(gaps, guessed, in_new_group[gaps.rows]))
+        guessed = list(
+            _new_groups_apart(gaps, guessed, in_new_group[gaps.rows] & ~gaps.has_context)
+        )
     return _with_other_fills(gaps, guessed, loss)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import islice
+from types import SimpleNamespace
 from typing import Any, get_args
 
 import numpy as np
@@ -10,25 +11,27 @@ import pandas as pd
 
 from ..arrays import Array
 from ..audit.warning import warn_of
-from ..choices import Kinds, Labels, Mechanism
+from ..choices import By, Kinds, Labels, Mechanism, Order
 from ..columns.encoder import TableEncoder
-from ..columns.reading import read_frame
+from ..columns.panel_options import PanelOptions
+from ..columns.reading import FrameData, read_frame
 from ..columns.roles import ColumnRoles, labels_of, make_roles, named_columns
 from ..columns.survey import learn_encoder
 from ..engine import FillOptions, FillSpec
 from ..engine.gap_facts import gap_facts
-from ..engine.laws import Laws
+from ..engine.laws import Laws, with_panel
+from ..engine.panels import Panel
 from ..engine.support import Support
 from ..engine.taming import tame_fitted_rows
 from ..errors import FillError, check_choice, check_count, check_number, suggestion
-from ..holdout import draw_masks, find_shapes, hide_like
+from ..holdout import draw_masks, draw_runs, find_shapes, hide_like
 from ..imputer import Imputer
 from ..methods import IMPUTERS, imputer_class
 from ..rules.deduction import Deduced
 from ..rules.rulebook import discover
 from ..table import Table
 from .ranking import rank_by_column, rank_methods
-from .trial import Trial
+from .trial import INTERPOLATE, Trial
 
 
 def compare(
@@ -40,6 +43,8 @@ def compare(
     mechanism: Mechanism | None,
     by_column: bool,
     max_rows: int | None,
+    by: By,
+    order: Order,
     target: Labels,
     subset: Labels,
     ignore: Labels,
@@ -57,18 +62,29 @@ def compare(
     check_count("random_state", random_state, 0, optional=True)
     options = FillOptions(n_jobs=n_jobs, progress=progress)
     roles = make_roles(labels_of(frame), target=target, subset=subset, ignore=ignore, kinds=kinds)
-    encoder, values = learn_encoder(read_frame(frame), frame.index, roles)
+    keys = PanelOptions.of(SimpleNamespace(by=by, order=order), may_search=True)
+    frame_data = read_frame(frame)
+    encoder, values = learn_encoder(frame_data, frame.index, keys.added_to(roles, frame))
+    laws = Laws(encoder, values, discover(encoder, values)[0], [], Deduced(values))
+    laws = with_panel(laws, keys, frame, frame_data)
     imputers = _imputers(methods, encoder.n_targets, random_state)
+    if laws.panel and (methods is None or laws.panel.keys.is_named):
+        imputers.setdefault(INTERPOLATE, INTERPOLATE)
+    panels = {
+        name: _panel_for(imputer, laws, frame, frame_data) for name, imputer in imputers.items()
+    }
 
     random = np.random.default_rng(random_state)
-    usable = tame_fitted_rows(encoder, Deduced(values), as_predictors=False)
-    whole = encoder.table(usable)
+    whole = encoder.table(tame_fitted_rows(encoder, laws.deduced, as_predictors=False))
+    whole = whole.at(laws.panel and laws.panel.places)
     if mechanism in (None, "patterns") and whole.gaps.size:
-        whole = _with_gap_facts(whole, encoder, values)
-    whole = whole.without_blank_rows()
-    rows = whole.sample_rows(max_rows or len(frame), int(random.integers(2**32)))
+        whole = replace(whole, gap_facts=gap_facts(laws, whole, Support.of(whole), fills_all=False))
+    in_frame, whole = np.flatnonzero(~whole.blank), whole.without_blank_rows()
+    rows = whole.trial_rows(max_rows or len(frame), int(random.integers(2**32)))
     table = whole.part(whole.values.take(rows, axis=1))
     columns = _columns_to_hide(encoder, table, roles, imputers.values())
+    for panel in filter(None, (laws.panel, *panels.values())):
+        columns = np.setdiff1d(columns, panel.keys.key_columns)
     if not len(columns):
         raise _nothing_hidden()
     scores = []
@@ -79,7 +95,8 @@ def compare(
                 continue
             trial = Trial(encoder, table, hidden, scored)
             for name, imputer in imputers.items():
-                scores += [row | {"method": name} for row in trial.run(imputer)]
+                places = own.places.take(in_frame[rows]) if (own := panels[name]) else None
+                scores += [row | {"method": name} for row in trial.run(imputer, places)]
     if not scores:
         raise _nothing_hidden()
 
@@ -89,9 +106,20 @@ def compare(
     return rank_methods(pd.DataFrame(scores))
 
 
-def _with_gap_facts(table: Table, encoder: TableEncoder, values: Array) -> Table:
-    laws = Laws(encoder, values, discover(encoder, values)[0], [], Deduced(values))
-    return replace(table, gap_facts=gap_facts(laws, table, Support.of(table), fills_all=False))
+def _panel_for(imputer: Any, laws: Laws, frame: pd.DataFrame, data: FrameData) -> Panel | None:
+    """The groups and the order that a method is given: its own, or those of the call."""
+    if imputer == INTERPOLATE:
+        if laws.panel is None:
+            raise FillError("'interpolate' needs groups or an order. Name them in by= or order=.")
+        return laws.panel
+    if not isinstance(imputer, Imputer):
+        return None
+    own, shared = PanelOptions.of(imputer, may_search=True), laws.panel
+    if own.by is not None or (imputer.finds_panels and (own.order is not None or own.past_only)):
+        own = replace(PanelOptions.of(imputer, may_search=imputer.finds_panels), limit=None)
+        return with_panel(laws, own, frame, data).panel
+    names_groups = shared and set(shared.keys.named) & set(shared.keys.by_labels)
+    return shared if imputer.finds_panels or names_groups else None
 
 
 def _masks(
@@ -105,6 +133,7 @@ def _masks(
     """Endless masks over some rows: of the cells to hide, and of those among them to score."""
     values, facts = whole.values.take(rows, axis=1), whole.gap_facts
     gapped = [c for c in columns.tolist() if len(facts.rows_to_fill(c, np.isnan(whole.values[c])))]
+    places = whole.places and whole.places.take(rows)
     if mechanism == "patterns" and not gapped:
         raise FillError(
             "mechanism='patterns' copies the frame's own gaps, and the columns to score have none "
@@ -113,8 +142,12 @@ def _masks(
     if mechanism in (None, "patterns") and gapped:
         shapes = find_shapes(whole.values, facts, gapped, random)
         while True:
-            yield next(hide_like(shapes, values, rows, rate, random))[:2]
-    for hidden in draw_masks(values, columns, rate, mechanism or "random", random):
+            yield next(hide_like(shapes, values, rows, rate, random, None, places))[:2]
+    if mechanism == "runs" or (mechanism is None and places and places.times is not None):
+        masks = draw_runs(values, columns, rate, places, random)
+    else:
+        masks = draw_masks(values, columns, rate, mechanism or "random", random)
+    for hidden in masks:
         yield hidden, hidden
 
 
@@ -140,6 +173,8 @@ def _default_name(method: Any) -> str:
 
 def _imputer(method: Any, random_state: int | None) -> Any:
     if isinstance(method, str):
+        if method == INTERPOLATE:
+            return method
         if method not in IMPUTERS:
             raise FillError(
                 f"methods names {method!r}, which is no method. {suggestion(method, IMPUTERS)}"

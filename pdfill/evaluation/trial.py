@@ -17,13 +17,29 @@ from ..engine import FillSpec, check_input, fit_and_fill
 from ..errors import FillError
 from ..holdout import score
 from ..imputer import Imputer
+from ..learners.bridge.interpolation import interpolate
+from ..places import Places
 from ..table import Table
 
 MAX_ONE_HOT_LEVELS = 30
+INTERPOLATE = "interpolate"  # the baseline of a panel or a series
+GROUP, TIME = "group of the trial", "time of the trial"
 
 
 def _kind_of(column: EncodedColumn) -> str | Circular:
     return Circular(column.period) if column.period else column.kind
+
+
+def _with_places(frame: pd.DataFrame, imputer: Imputer, places: Places | None) -> pd.DataFrame:
+    """The frame with the places as its index. The imputer is told to use those, and no others."""
+    keys: dict[str, Any] = {"by": False, "order": False, "limit": None}
+    levels = {}
+    if places and places.has_groups:
+        keys["by"], levels[GROUP] = GROUP, np.where(places.groups < 0, np.nan, places.groups)
+    if places and places.times is not None:
+        keys["order"], levels[TIME] = TIME, places.times
+    imputer.set_params(**{name: key for name, key in keys.items() if hasattr(imputer, name)})
+    return frame.set_axis(pd.MultiIndex.from_frame(pd.DataFrame(levels))) if levels else frame
 
 
 class Trial:
@@ -33,13 +49,17 @@ class Trial:
         self.deviations = truth.deviations()
         self.scored_columns = np.flatnonzero(scored.any(axis=1)).tolist()
 
-    def run(self, imputer: Any) -> list[dict[str, Any]]:
+    def run(self, imputer: Any, places: Places | None) -> list[dict[str, Any]]:
         """The scores of each column that has hidden cells."""
-        fill = self._fill_by_pdfill if isinstance(imputer, Imputer) else self._fill_by_other
         one_off: list[float] = []  # compiling or loading kernels
         start = time.perf_counter()
         with install_timer("numba:compiler_lock", one_off.append):
-            filled = fill(clone(imputer, safe=False))
+            if isinstance(imputer, Imputer):
+                filled = self._fill_by_pdfill(clone(imputer), places)
+            elif imputer == INTERPOLATE:
+                filled = interpolate(self.shown.at(places))
+            else:
+                filled = self._fill_by_other(clone(imputer, safe=False))
         seconds = time.perf_counter() - start - sum(one_off)
         return [
             self._scores(column, filled[column, self.scored[column]]) | {"seconds": seconds}
@@ -62,7 +82,7 @@ class Trial:
             "cells": len(truth),
         }
 
-    def _fill_by_pdfill(self, imputer: Imputer) -> Array:
+    def _fill_by_pdfill(self, imputer: Imputer, places: Places | None) -> Array:
         present = self.shown.n_observed > 0
         used = [self.encoder.used[column] for column in np.flatnonzero(present)]
         labels, every_label = [column.label for column in used], list(self.encoder.columns)
@@ -73,6 +93,7 @@ class Trial:
         frame = pd.DataFrame(
             np.array(numbers).T, columns=pd.Index(objects(labels), tupleize_cols=False)
         )
+        frame = _with_places(frame, imputer, places)
         targets = named_columns("target", imputer.target, every_label)
         ignored = named_columns("ignore", imputer.ignore, every_label)
         own_kinds = dict(imputer.kinds or {})

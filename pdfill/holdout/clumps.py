@@ -46,6 +46,13 @@ def find_clumps(values: Array, facts: GapFacts, gaps: Mapping[int, Array]) -> di
         if found and (column not in best or found.merit > best[column].merit):
             best[column] = found
 
+    if places := facts.places:  # they go first, and so win where another key does as well
+        in_panel = _Series.of(places.in_order(), places.groups)
+        key = _Key.of(places.groups)
+        for column, rows in gaps.items():
+            if places.times is not None:
+                consider(column, in_panel.runs(rows, needed))
+            consider(column, key.whole_groups(rows, key.count(rows), needed))
     for order in orders:
         series = _Series.of(order, np.zeros(n_rows, np.int32))
         for column, rows in gaps.items():
@@ -53,7 +60,7 @@ def find_clumps(values: Array, facts: GapFacts, gaps: Mapping[int, Array]) -> di
     for key in islice(_keys(values, facts.keys), MAX_KEYS_TRIED):
         in_groups: list[_Series] = []
         for column, rows in gaps.items():
-            n_gaps = np.bincount(key.groups[rows] + 1, minlength=len(key.sizes))
+            n_gaps = key.count(rows)
             if key.is_uneven(n_gaps):
                 consider(column, key.whole_groups(rows, n_gaps, needed))
                 in_groups = in_groups or [_Series.of(order, key.groups) for order in orders]
@@ -71,6 +78,14 @@ def _in_time(times: Array) -> Array:
 class _Key:
     groups: Array  # by row
     sizes: Array  # by group, after a 0 for the rows that have none
+
+    @classmethod
+    def of(cls, groups: Array) -> "_Key":
+        return cls(groups, np.append(0, np.bincount(groups + 1)[1:]))
+
+    def count(self, rows: Array) -> Array:
+        """How many of `rows` each group has, in the order of `sizes`."""
+        return np.bincount(self.groups[rows] + 1, minlength=len(self.sizes))
 
     def is_uneven(self, n_gaps: Array) -> bool:
         """Whether the gaps vary enough over the groups to lie in clumps, by Pearson's statistic."""
@@ -104,10 +119,9 @@ def _keys(values: Array, keys: Array) -> Iterator[_Key]:
         screened = cells[sample]
         screened = screened[~np.isnan(screened)]
         if 1 < len(pd.unique(screened)) <= len(screened) - MIN_GROUPS:
-            groups = groups_of(cells)
-            sizes = np.append(0, np.bincount(groups + 1)[1:])
-            if 2 * (len(sizes) - 1) <= sizes.sum():
-                yield _Key(groups, sizes)
+            key = _Key.of(groups_of(cells))
+            if 2 * (len(key.sizes) - 1) <= key.sizes.sum():
+                yield key
 
 
 @dataclass(frozen=True)

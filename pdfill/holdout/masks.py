@@ -6,13 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import GOLDEN_RATIO, Array
 from ..errors import FillError
+from ..places import Places
 from .shapes import GapShapes, Layer
 
 Random = np.random.Generator
 MIN_CELLS_FOR_FOLDS = 3
 MAX_HIDDEN_SHARE = 0.3  # of a column, by one layer; a higher `rate` lifts it
+TURN_ROWS = 16  # in a series, the columns that are hidden together change after so many
+MAX_RUN_SHARE = 0.3  # of a group, for one of the runs that `draw_runs` makes up
+MAX_RUN_ROWS = 24
 
 
 class Hidden(NamedTuple):
@@ -34,6 +38,24 @@ def draw_masks(
         yield _of_observed(hidden, observed)
 
 
+def draw_runs(
+    values: Array, columns: Array, rate: float, places: Places | None, random: Random
+) -> Iterator[Array]:
+    """The same, in runs of each column's own. Rows without an order go by their positions."""
+    observed, n_rows = ~np.isnan(values), values.shape[1]
+    rows = places.in_order() if places else np.arange(n_rows)
+    begins_group = np.diff(places.groups[rows] if places else 0 * rows, prepend=-1) != 0
+    longest = np.clip(MAX_RUN_SHARE * len(rows) // max(1, begins_group.sum()), 2, MAX_RUN_ROWS)
+    while True:
+        hidden = np.zeros(values.shape, bool)
+        for column in columns:
+            begins_run = begins_group.copy()
+            cuts = np.cumsum(random.integers(2, longest + 1, len(rows))) - random.integers(longest)
+            begins_run[cuts[(cuts >= 0) & (cuts < len(rows))]] = True
+            hidden[column, rows] = (random.random(len(rows) + 1) < rate)[np.cumsum(begins_run)]
+        yield _of_observed(hidden, observed)
+
+
 def hide_like(
     shapes: GapShapes,
     values: Array,
@@ -41,19 +63,26 @@ def hide_like(
     rate: float,
     random: Random,
     origins: Array | None = None,
+    places: Places | None = None,
 ) -> Iterator[Hidden]:
     """Endless masks in the shapes of a table's real gaps. Each takes other cells than the last.
 
     `values` are the `rows` of the table that `shapes` were found in. `origins` are as in
     `Table`: a sine would give its cosine away, and dummies one another, so those go together.
+    `places` are those of the `rows`. If they have an order, hidden cells are kept apart in it,
+    since two that met would make a longer run than the real gaps do.
     """
+    positions = _positions_in_time(places)
     observed = ~np.isnan(values)
     origins = np.arange(len(values)) if origins is None else origins
     # Dummies that have gaps of their own keep the patterns of those.
     twins = np.where((observed == observed[origins]).all(axis=1), origins, np.arange(len(values)))
     singles = np.array(list(shapes.singles), int)
-    folds = _single_folds(observed[singles], rate * np.array([*shapes.singles.values()]), random)
-    layers = [_layer_masks(layer, observed, rows, rate, random) for layer in shapes.layers]
+    turns = _turns(len(singles), len(rows), positions, random)
+    folds = _single_folds(observed[singles], rate * np.array([*shapes.singles.values()]), turns)
+    layers = [
+        _layer_masks(layer, observed, rows, positions, rate, random) for layer in shapes.layers
+    ]
     for fold in count():
         cells, scored = np.zeros((2, *values.shape), bool)
         units = np.tile(np.arange(len(rows), dtype=np.int32), (len(values), 1))
@@ -75,15 +104,27 @@ def _of_observed(hidden: Array, observed: Array) -> Array:
     return hidden
 
 
-def _single_folds(observed: Array, rates: Array, random: Random) -> Array:
-    """The fold of each observed cell, and -1 for a gap.
+def _positions_in_time(places: Places | None) -> Array | None:
+    if places is None or places.times is None:
+        return None
+    return np.argsort(np.lexsort((places.times, places.groups)))
 
-    A row's cells are spread evenly over the folds, so that a hidden cell seldom loses others
-    that a real gap would have had.
+
+def _turns(n_columns: int, n_rows: int, positions: Array | None, random: Random) -> Array:
+    """For each cell a number from 0 to 1. Cells with close numbers are hidden together.
+
+    A row's numbers are evenly spread, so that a hidden cell seldom loses others that a real gap
+    would have had. Those of rows at neighbouring `positions` lie far apart.
     """
-    n_columns, n_rows = observed.shape
     places = random.permuted(np.tile(np.arange(n_columns)[:, None], n_rows), axis=0)
-    turns = (places / max(1, n_columns) + random.random(n_rows)) % 1
+    turns = places / max(1, n_columns) + random.random(n_rows)
+    if positions is not None:
+        turns = turns[:, positions // TURN_ROWS] + GOLDEN_RATIO * positions
+    return np.asarray(turns % 1)
+
+
+def _single_folds(observed: Array, rates: Array, turns: Array) -> Array:
+    """The fold of each observed cell, and -1 for a gap."""
     folds = np.full(observed.shape, -1, np.int32)
     for fold_of_row, has, turn, rate in zip(folds, observed, turns, rates, strict=True):
         rows = np.flatnonzero(has)
@@ -94,7 +135,7 @@ def _single_folds(observed: Array, rates: Array, random: Random) -> Array:
 
 
 def _layer_masks(
-    layer: Layer, observed: Array, rows: Array, rate: float, random: Random
+    layer: Layer, observed: Array, rows: Array, positions: Array | None, rate: float, random: Random
 ) -> Iterator[Hidden]:
     """Masks over the layer's columns: units take turns, and each copies one real pattern."""
     groups = rows if layer.groups is None else layer.groups[rows]
@@ -104,6 +145,9 @@ def _layer_masks(
         groups[has_cells], return_index=True, return_inverse=True
     )
     n_units, order = len(distinct), random.permutation(len(distinct))
+    if positions is not None:
+        in_time = positions[np.flatnonzero(has_cells)[first_rows]].argsort()
+        order = in_time[_turns(1, n_units, np.arange(n_units), random)[0].argsort()]
     most = max(rate, MAX_HIDDEN_SHARE) / layer.patterns.mean(axis=0).max()
     n_hidden = int(np.ceil(min(rate * layer.share, most, 1) * n_units))
     # A unit goes by its first row, as a cell that is hidden alone does.

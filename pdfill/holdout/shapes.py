@@ -9,6 +9,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.special import rel_entr
 
 from ..arrays import Array, scattered
+from ..places import Places
 from ..table import GapFacts
 from .clumps import BY_KEYS, Clumps, find_clumps, groups_of
 
@@ -20,6 +21,7 @@ MIN_SURPRISE = 4.0  # in nats, beyond the logarithm of the number of columns
 MIN_BLOCK_SHARE = 0.75  # of the gaps that lack any companion, for one to be of the block
 MIN_SITUATION_SHARE = 0.15  # of a column's gaps, for those without its block to be learned apart
 ALONE_SHARE = 0.4  # of the usual rate, to also hide a column that seldom goes missing alone
+OUTAGE_ROWS, OUTAGE_SHARE = 2, 0.3  # the latter of the usual rate
 N_PATTERNS = 1000
 
 
@@ -85,6 +87,8 @@ def find_shapes(
             del shapes.singles[column]
             shapes.words[column] = tuple(dict.fromkeys((*shapes.words.get(column, ()), BY_KEYS)))
         shapes.layers.extend(_failed_joins(alone, shapes.blocks, facts.keys))
+        if facts.places and facts.places.times is not None:
+            _add_outages(shapes, columns, facts.places)
     return shapes
 
 
@@ -158,6 +162,19 @@ def _layers(
                 random.random((N_PATTERNS, 1)) * weights[rows, None] < own_weights
             )
             yield Layer(members, missing[np.ix_(members, rows)].T, scored, groups, share)
+
+
+def _add_outages(shapes: GapShapes, columns: Sequence[int], places: Places) -> None:
+    """Prepare for short runs of rows that lack every column, unless the table's own gaps do."""
+    members = np.setdiff1d(columns, places.key_columns)
+    unprepared = ~np.isin(members, list(shapes.blocks))
+    if len(members) < 2 or not unprepared.any():
+        return
+    shapes.blocks.update({c: members[members != c] for c in members[unprepared].tolist()})
+    rows, stretches = places.in_order(), np.full(len(places.groups), -1)
+    stretches[rows] = np.arange(len(rows)) // OUTAGE_ROWS
+    everything = np.ones((1, len(members)), bool)
+    shapes.layers.append(Layer(members, everything, unprepared[None], stretches, OUTAGE_SHARE))
 
 
 def _failed_joins(

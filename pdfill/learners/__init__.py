@@ -9,4 +9,5 @@ LEARNERS: list[type[Learner]] = [
     resolve_name("pdfill.learners.joint:JointModels"),
     resolve_name("pdfill.learners.neighbours:Neighbours"),
     resolve_name("pdfill.learners.trees:Trees"),
+    resolve_name("pdfill.learners.bridge.learner:Bridge"),
 ]

@@ -1,7 +1,7 @@
 """What a learner is given, and what it gives back."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar, NamedTuple, Self
 
@@ -9,12 +9,17 @@ import numpy as np
 
 from ..arrays import Array
 from ..holdout.shapes import lacks_most
+from ..places import NewBatch
 from ..table import Table
 
 MAX_LEVELS = 31  # a column with more gets no share per level
 MAX_PREDICTORS = 24
 BASELINE = "simple"
 SPREAD = "spread"  # names no estimate, but the likely size of a quantity's error
+INTERPOLATION, BRIDGE, BRIDGE_TREES = CONTEXT_ESTIMATES = "interpolation", "bridge", "bridge_trees"
+# A learner that uses context gives these two beside its estimates.
+CONTEXT_SPREAD = "context spread"  # the likely size of its own error
+CONTEXT_ERROR = "context error"  # its usual error so far from the anchors; infinite without any
 
 # For some gaps of one column, by name: `[gap, level]` shares where `has_shares`, and else
 # `[gap, 1]` values.
@@ -63,15 +68,21 @@ class Training:
     seed: int
     budget_rows: int  # sizes the models, so that a trial on a sample runs the whole table's
     blocks: dict[int, Array] = field(default_factory=dict)  # by column, those missing with it
+    asked: Sequence[int] = ()  # the columns whose gaps will be estimated
+    for_new_rows: bool = False
 
-    def predictors(self, situation: Situation) -> Array:
-        """The other columns that a column depends on most, and that its rows have."""
+    def may_predict(self, situation: Situation) -> Array:
+        """A mask of the other columns that vary, and that the situation's rows have."""
         column, usable = situation.column, self.table.varies
         usable[column] = False
         if situation.lacks_block:
             usable[self.blocks[column]] = False
-        order = np.argsort(-self.dependence[column], kind="stable")
-        return order[usable[order]][:MAX_PREDICTORS]
+        return usable
+
+    def predictors(self, situation: Situation) -> Array:
+        """Those of them that the column depends on most."""
+        order = np.argsort(-self.dependence[situation.column], kind="stable")
+        return order[self.may_predict(situation)[order]][:MAX_PREDICTORS]
 
     def situations(self, column: int) -> list[Situation]:
         return [Situation(column), Situation(column, True)][: 1 + (column in self.blocks)]
@@ -97,6 +108,8 @@ class Query:
     # If they are rows of the training table with some cells hidden, their positions in it.
     training_rows: Array | None = None
     lacks_block: bool = False  # of the rows that are asked for; see `Situation`
+    batch: NewBatch | None = None  # if they are new rows with places
+    is_training: bool = False  # whether they are the training table itself
 
 
 class Learner(ABC):
@@ -112,6 +125,8 @@ class Learner(ABC):
     # Whether a trial on a sample asks the whole table's learner, which must then not use the
     # query's own `training_rows`. It suits a learner that improves with every row.
     needs_whole_table: ClassVar[bool] = False
+    # Whether it goes by a row's group and time, and so only serves a table that has places.
+    uses_context: ClassVar[bool] = False
 
     @abstractmethod
     def __init__(self, training: Training) -> None:

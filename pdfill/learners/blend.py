@@ -10,12 +10,24 @@ from scipy.optimize import nnls
 from ..arrays import Array
 from ..predictions import HiddenCells
 from ..table import Table
-from .base import BASELINE, MAX_LEVELS, SPREAD, Estimates, Situation, best_guess, has_shares
+from .base import (
+    BASELINE,
+    CONTEXT_ESTIMATES,
+    CONTEXT_SPREAD,
+    INTERPOLATION,
+    MAX_LEVELS,
+    SPREAD,
+    Estimates,
+    Situation,
+    best_guess,
+    has_shares,
+)
 from .spikes import fit_least_amount, zero_or_amount
 from .trials import HoldoutPredictions
 
 PSEUDO_CELLS = 100  # how far a column's errors are drawn toward those of all columns
 RIDGE_CELLS = 2  # spreads the weight over learners that the errors cannot tell apart
+PSEUDO_CELLS_OF_SIZES = RIDGE_CELLS_OF_CORRELATIONS = 10  # the same, for `_pooled_apart`
 MIN_WEIGHT = 0.02
 N_FOLDS = 4
 
@@ -46,10 +58,22 @@ class Mix:
             return Blended(guesses, 1 - mean.max(axis=1), mean.astype(np.float32))
         if self.least_amount is not None:
             guesses = zero_or_amount(guesses, self.least_amount)
-        if self.n_levels or SPREAD not in estimates:
+        if self.n_levels or (spreads := self._spreads(estimates)) is None:
             return Blended(guesses, np.ones(len(guesses)), None)
-        variance = estimates[SPREAD][:, 0] ** 2 + (guesses - mean[:, 0]) ** 2
-        return Blended(guesses, np.sqrt(variance), None)
+        return Blended(guesses, np.sqrt(spreads**2 + (guesses - mean[:, 0]) ** 2), None)
+
+    @property
+    def context_share(self) -> float:
+        """The weight of the estimates that go by a row's group and time."""
+        return sum(weight for name, weight in self.weights.items() if name in CONTEXT_ESTIMATES)
+
+    def _spreads(self, estimates: Estimates) -> Array | None:
+        """The likely size of each error, by the row and by its context as they are weighted."""
+        if not (share := self.context_share):
+            return estimates[SPREAD][:, 0] if SPREAD in estimates else None
+        by_context = estimates[CONTEXT_SPREAD][:, 0]
+        by_row = estimates[SPREAD][:, 0] if SPREAD in estimates else by_context
+        return np.asarray(by_context**share * by_row ** (1 - share))
 
 
 def fit_mixes(
@@ -67,7 +91,8 @@ def fit_mixes(
     for lacks_block in (False, True):
         alike = [s for s in blendable if s.lacks_block == lacks_block]
         if alike:
-            usual[lacks_block] = np.mean([_scaled(products[s].sum(axis=0)) for s in alike], axis=0)
+            pool = _pooled_apart if INTERPOLATION in names[alike[0]] else _pooled
+            usual[lacks_block] = pool([products[s].sum(axis=0) for s in alike])
 
     mixes = {}
     for situation, its_names in names.items():
@@ -104,6 +129,27 @@ def _scaled(products: Array) -> Array:
     return np.asarray(products / (np.trace(products) / len(products) or 1))
 
 
+def _sizes_and_correlations(products: Array) -> tuple[Array, Array]:
+    covariance = _scaled(products) + 1e-12 * np.eye(len(products))
+    sizes = np.sqrt(np.diag(covariance))
+    return sizes, covariance / np.outer(sizes, sizes)
+
+
+def _pooled(products: Sequence[Array]) -> Array:
+    return np.asarray(np.mean([_scaled(part) for part in products], axis=0))
+
+
+def _pooled_apart(products: Sequence[Array]) -> Array:
+    """Pool the errors' sizes and their correlations apart.
+
+    One learner of a series can be a thousand times better than another. A plain mean of
+    covariances would hide that, and so would a ridge that is the same for all.
+    """
+    sizes, correlations = zip(*map(_sizes_and_correlations, products), strict=True)
+    usual_sizes = np.exp(np.mean(np.log(sizes), axis=0))
+    return np.asarray(np.mean(correlations, axis=0) * np.outer(usual_sizes, usual_sizes))
+
+
 @dataclass(frozen=True)
 class _Fitter:
     names: Sequence[str]
@@ -137,11 +183,26 @@ class _Fitter:
         if self.n_levels > MAX_LEVELS:  # it has no shares to blend, so the best learner takes all
             n_wrong = dict(zip(self.names, np.diag(products), strict=True))
             return {min(self.names, key=lambda name: (n_wrong[name], name == BASELINE)): 1.0}
-        identity = np.eye(len(self.names))
-        covariance = PSEUDO_CELLS * (identity if self.prior is None else self.prior)
-        covariance += n_units * _scaled(products) + RIDGE_CELLS * identity
+        if INTERPOLATION in self.names and self.prior is None:  # nothing was tested
+            return {INTERPOLATION: 1.0}
+        sizes, covariance = self._shrunk(products, n_units)
         factor = np.linalg.cholesky(covariance)
-        solved = nnls(factor.T, np.linalg.solve(factor, np.ones(len(self.names))))[0]
+        solved = nnls(factor.T, np.linalg.solve(factor, 1 / sizes))[0] / sizes
         solved[solved < MIN_WEIGHT * solved.sum()] = 0
         shares = (solved / solved.sum()).tolist()
         return {name: share for name, share in zip(self.names, shares, strict=True) if share}
+
+    def _shrunk(self, products: Array, n_units: int) -> tuple[Array, Array]:
+        """The errors drawn toward those of all columns: their units, and covariance in those."""
+        identity = np.eye(len(self.names))
+        prior = identity if self.prior is None else self.prior
+        if INTERPOLATION not in self.names:
+            covariance = PSEUDO_CELLS * prior + (
+                n_units * _scaled(products) + RIDGE_CELLS * identity
+            )
+            return np.ones(len(self.names)), covariance
+        (sizes, own), (usual_sizes, usual) = map(_sizes_and_correlations, (products, prior))
+        trust = n_units / (n_units + PSEUDO_CELLS_OF_SIZES)
+        sizes = sizes**trust * usual_sizes ** (1 - trust)
+        correlations = n_units * own + PSEUDO_CELLS * usual + RIDGE_CELLS_OF_CORRELATIONS * identity
+        return sizes / sizes.min(), correlations

@@ -3,13 +3,14 @@
 Some go first, and their estimates complete the rows that the others then work on.
 """
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Array, rows_by_column
+from ..places import NewBatch
 from ..table import Table
 from . import LEARNERS
 from .base import (
@@ -39,10 +40,11 @@ class Ensemble:
     training: Training
     learners: list[Learner]
 
-    def names_for(self, column: int) -> list[str]:
-        """The estimates that a column can have."""
+    def names_for(self, column: int, *, in_context: bool = True) -> list[str]:
+        """The estimates that a column can have, in a row that has a context or has none."""
         table = self.training.table
         able = [learner for learner in self.learners if _can_estimate(learner, table, column)]
+        able = [learner for learner in able if in_context or not learner.uses_context]
         return [name for learner in able for name in learner.names]
 
     def ready_for(self, needed: Needed) -> "Ensemble":
@@ -53,8 +55,8 @@ class Ensemble:
         ]
         return Ensemble(self.training, learners)
 
-    def first_pass(self, values: Array) -> FirstPass:
-        return _first_pass(self.learners, self.training.table, values)
+    def first_pass(self, values: Array, batch: NewBatch | None) -> FirstPass:
+        return _first_pass(self.learners, self.training.table, Query(values, values, batch=batch))
 
     def spreads(self, values: Array, gaps: Mapping[int, Array]) -> dict[int, Array]:
         quantities = {c: rows for c, rows in gaps.items() if not self.training.table.n_levels[c]}
@@ -62,24 +64,22 @@ class Ensemble:
         return next(filter(None, found), {})
 
     def estimate(
-        self, first_pass: FirstPass, needed: Needed, rows: Mapping[Situation, Array]
-    ) -> Iterator[tuple[Situation, Estimates]]:
-        """The needed estimates, for the gaps in the `rows` of each situation.
+        self, first_pass: FirstPass, situation: Situation, names: Collection[str], rows: Array
+    ) -> Estimates:
+        """At least the named estimates, for the gaps of one situation in some rows.
 
-        A model that `ready_for` did not keep is made for its situation and dropped again, so that
+        A model that `ready_for` did not keep is made for the call and dropped again, so that
         a one-off fill holds one such model at a time.
         """
-        for situation, gap_rows in rows.items():
-            column, estimates = situation.column, dict(first_pass.estimates[situation.column])
-            if len(gap_rows) < len(first_pass.gaps[column]):
-                chosen = first_pass.gaps[column].searchsorted(gap_rows)
-                estimates = {name: estimate[chosen] for name, estimate in estimates.items()}
-            query = replace(first_pass.query, lacks_block=situation.lacks_block)
-            for learner in self.learners:
-                if not learner.goes_first and _uses(needed[situation], learner):
-                    ready = learner.ready_for([situation])
-                    estimates |= ready.estimate(query, {column: gap_rows})[column]
-            yield situation, estimates
+        column, estimates = situation.column, dict(first_pass.estimates[situation.column])
+        if len(rows) < len(first_pass.gaps[column]):
+            chosen = first_pass.gaps[column].searchsorted(rows)
+            estimates = {name: estimate[chosen] for name, estimate in estimates.items()}
+        query = replace(first_pass.query, lacks_block=situation.lacks_block)
+        for learner in self.learners:
+            if not learner.goes_first and _uses(names, learner):
+                estimates |= learner.ready_for([situation]).estimate(query, {column: rows})[column]
+        return estimates
 
 
 def fit_ensemble(
@@ -87,23 +87,26 @@ def fit_ensemble(
 ) -> tuple[Ensemble, FirstPass]:
     """The ensemble, and the first pass over its own rows. `borrowed` learners are not refitted."""
     learners = {type(learner): learner for learner in borrowed}
-    for kind in LEARNERS:
+    kinds = [kind for kind in LEARNERS if training.table.places or not kind.uses_context]
+    for kind in kinds:
         if kind.goes_first and kind not in learners:
             learners[kind] = kind(training)
-    own_rows = _first_pass(list(learners.values()), training.table, training.table.values)
+    query = Query(training.table.values, training.table.values, is_training=True)
+    own_rows = _first_pass(list(learners.values()), training.table, query)
     training = replace(training, completed=own_rows.query.completed)
-    in_order = [learners[kind] if kind in learners else kind(training) for kind in LEARNERS]
+    in_order = [learners[kind] if kind in learners else kind(training) for kind in kinds]
     return Ensemble(training, in_order), own_rows
 
 
-def _first_pass(learners: list[Learner], table: Table, values: Array) -> FirstPass:
+def _first_pass(learners: list[Learner], table: Table, query: Query) -> FirstPass:
+    values = query.values
     gaps = rows_by_column(np.isnan(values))
     estimates: dict[int, Estimates] = {column: {} for column in gaps}
     completing: list[str] = []
     for learner in learners:
         if learner.goes_first:
             asked = {c: rows for c, rows in gaps.items() if _can_estimate(learner, table, c)}
-            for column, found in learner.estimate(Query(values, values), asked).items():
+            for column, found in learner.estimate(query, asked).items():
                 estimates[column] |= found
             completing += learner.completing
 

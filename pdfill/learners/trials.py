@@ -10,7 +10,7 @@ import numpy as np
 from ..arrays import Array, rows_by_column
 from ..holdout import GapShapes, hide_like
 from ..table import Table
-from .base import BASELINE, SPREAD, Estimates, Situation
+from .base import BASELINE, CONTEXT_ERROR, CONTEXT_SPREAD, SPREAD, Estimates, Situation
 from .ensemble import Ensemble, fit_ensemble
 
 MIN_HIDDEN_SHARE, MAX_HIDDEN_SHARE = 0.12, 0.2
@@ -38,8 +38,9 @@ class HoldoutPredictions:
             name: np.concatenate([t.estimates.get(name, t.estimates[BASELINE]) for t in trials])
             for name in names
         }
-        if all(SPREAD in trial.estimates for trial in trials):
-            estimates[SPREAD] = np.concatenate([trial.estimates[SPREAD] for trial in trials])
+        for name in (SPREAD, CONTEXT_SPREAD, CONTEXT_ERROR):
+            if all(name in trial.estimates for trial in trials):
+                estimates[name] = np.concatenate([trial.estimates[name] for trial in trials])
         truth = np.concatenate([trial.truth for trial in trials])
         return cls(truth, estimates, np.concatenate([trial.units for trial in trials]))
 
@@ -54,30 +55,36 @@ def run_trials(
     """Each trial hides another share of the cells of `columns`, in a sample of the rows."""
     table, seed = whole.training.table, whole.training.seed
     size = min(MAX_TRIAL_ROWS, max(MIN_TRIAL_ROWS, MAX_TRIAL_CELLS // table.n_columns))
-    sample = table.sample_rows(size, seed)
+    sample = table.trial_rows(size, seed)
     values = table.values.take(sample, axis=1)
+    places, facts = table.places and table.places.take(sample), table.gap_facts.take(sample)
+    # A key that really goes missing takes its row's place along when it is hidden.
+    gappy_keys = [c for c in places.key_columns if np.isnan(values[c]).any()] if places else []
     # The whole table would give away a hidden key or run, through its rows outside the sample.
     can_borrow = len(sample) < table.n_rows and not shapes.has_groups
     borrowed = [learner for learner in whole.learners if can_borrow and learner.needs_whole_table]
 
     parts: dict[Situation, list[HoldoutPredictions]] = {}
     n_trials, rate = _plan(table, shapes, sample, columns)
-    masks = hide_like(shapes, values, sample, rate, np.random.default_rng([seed, 1]), table.origins)
+    random = np.random.default_rng([seed, 1])
+    masks = hide_like(shapes, values, sample, rate, random, table.origins, places)
     for cells, scored, units in islice(masks, n_trials):
         rows = {c: its_rows for c, its_rows in rows_by_column(scored).items() if c in columns}
         if not rows:
             break
-        shown = table.part(np.where(cells, np.nan, values))
-        training = replace(whole.training, table=shown, completed=shown.values)
+        shown = table.part(np.where(cells, np.nan, values)).at(
+            places and places.without(np.sum(cells[gappy_keys], axis=0) > 0)
+        )
+        shown = replace(shown, gap_facts=facts)
+        training = replace(whole.training, table=shown, completed=shown.values, asked=list(rows))
         ensemble, first_pass = fit_ensemble(training, borrowed)
         if borrowed:
             first_pass = first_pass._replace(query=replace(first_pass.query, training_rows=sample))
-        rows_in = training.by_situation(shown.values, rows)
-        needed = {situation: whole.names_for(situation.column) for situation in rows_in}
         # Real gaps get the whole table's spreads, and a trial's may be on another scale.
         spreads = whole.spreads(shown.values, rows)
-        for situation, estimates in ensemble.estimate(first_pass, needed, rows_in):
-            column, its_rows = situation.column, rows_in[situation]
+        for situation, its_rows in training.by_situation(shown.values, rows).items():
+            column = situation.column
+            estimates = ensemble.estimate(first_pass, situation, whole.names_for(column), its_rows)
             estimates.pop(SPREAD, None)
             if column in spreads:
                 estimates[SPREAD] = spreads[column][rows[column].searchsorted(its_rows)]

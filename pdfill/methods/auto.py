@@ -1,20 +1,21 @@
 """A blend of learners, weighted column by column on cells hidden for the purpose."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from ..choices import By, Direction, Limit, Order
 from ..holdout import GapShapes, find_shapes
 from ..imputer import Imputer, parameters
 from ..learners.base import Situation, Training
-from ..learners.blend import Mix, fit_mixes
+from ..learners.blend import Mix
+from ..learners.blending import Blend, Learned
 from ..learners.dependence import dependence
 from ..learners.ensemble import Ensemble, FirstPass, fit_ensemble
-from ..learners.trials import run_trials
 from ..model import FitContext, Mode, Model, Report
-from ..predictions import Distribution, Predictions
+from ..predictions import Predictions
 from ..public import public
 from ..table import Rows, Table
 
@@ -25,11 +26,22 @@ class AutoImputer(Imputer):
     """Blend Gaussian mixtures, neighbours and trees, with weights measured for each column.
 
     This is the most accurate method. It hides some observed cells, sees how well each learner
-    fills them, and blends to match. The audit gives each column's ``error`` on those cells,
-    where the mean or mode scores 1, and ``details["weights"]``.
+    fills them, and blends to match. In a panel or a series, a gap's group and its neighbours in
+    time join the blend. The audit gives each column's ``error`` on those cells, where the mean or
+    mode scores 1, and ``details["weights"]``.
 
     Parameters
     ----------
+    by : labels or False, optional
+        The columns or index levels that name a group, such as a patient. By default they are
+        looked for, unless scikit-learn drives. False forbids that.
+    order : label or False, optional
+        The column or index level that orders a group's rows: numbers, times or ISO dates. The
+        default and False are as for `by`. "index" names an index that has no name.
+    limit : int or Timedelta, optional
+        The longest run of gaps to fill, in rows or in time. A longer run stays, whole.
+    direction : {"both", "past"}, default "both"
+        With "past", a row's context comes from earlier rows only.
     target : labels, optional
         Columns that inform the fill, and are not filled unless `subset` names them.
     subset : labels, optional
@@ -81,7 +93,13 @@ class AutoImputer(Imputer):
     [5.0]
     """
 
+    by: By = None
+    order: Order = None
+    limit: Limit = None
+    direction: Direction = "both"
+
     method = "auto"
+    finds_panels = True
     skips_blank_rows = True
     follows_trends = True
     measures_error = True
@@ -90,72 +108,31 @@ class AutoImputer(Imputer):
         return Auto(table, context)
 
 
-@dataclass(frozen=True)
-class Learned:
-    """What the trials of some columns showed."""
-
-    shapes: GapShapes = field(default_factory=GapShapes)
-    mixes: dict[Situation, Mix] = field(default_factory=dict)
-
-    @classmethod
-    def of(cls, ensemble: Ensemble, shapes: GapShapes, columns: Sequence[int]) -> "Learned":
-        training = ensemble.training
-        names = {s: ensemble.names_for(c) for c in columns for s in training.situations(c)}
-        mixes = fit_mixes(training.table, names, run_trials(ensemble, shapes, columns))
-        return cls(GapShapes(words=shapes.words), mixes)
-
-
-@dataclass(frozen=True)
-class Blend:
-    """Learners, and how to mix them."""
-
-    ensemble: Ensemble
-    learned: Learned
-
-    @classmethod
-    def for_new_rows(cls, ensemble: Ensemble, shapes: GapShapes) -> "Blend":
-        """A blend with weights for every feature, since new rows may have a gap in any."""
-        learned = Learned.of(ensemble, shapes, range(ensemble.training.table.n_features))
-        weights = {situation: mix.weights for situation, mix in learned.mixes.items()}
-        return cls(ensemble.ready_for(weights), learned)
-
-    def predict(self, rows: Rows, first_pass: FirstPass | None = None) -> Predictions:
-        training, mixes = self.ensemble.training, self.learned.mixes
-        first_pass = first_pass or self.ensemble.first_pass(rows.values[: training.table.n_columns])
-        cells_by_column = rows.gaps.by_column(training.table.n_features)
-        gaps = {c: rows.gaps.row[cells] for c, cells in enumerate(cells_by_column) if len(cells)}
-        rows_in = training.by_situation(first_pass.query.values, gaps)
-        needed = {situation: mixes[situation].weights for situation in rows_in}
-        predictions = Predictions.unanswered(rows.gaps.size)
-        for situation, estimates in self.ensemble.estimate(first_pass, needed, rows_in):
-            column, gap_rows, mix = situation.column, rows_in[situation], mixes[situation]
-            guesses, doubts, shares = mix.apply(estimates)
-            cells = cells_by_column[column][gaps[column].searchsorted(gap_rows)]
-            predictions.value[cells] = guesses
-            distribution = Distribution(column, gap_rows, doubts, mix.tested, shares)
-            predictions.distributions.append(distribution)
-        return predictions
-
-
 class Auto(Model):
     def __init__(self, table: Table, context: FitContext) -> None:
         self.n_features = table.n_features
         self.learned = dict.fromkeys(Mode, Learned())
         self.blends: dict[Mode, Blend] = {}
-        if context.in_sample or context.new_rows:
+        if table.places and context.in_sample and context.new_rows:
+            # A learner of context is trained for the gaps that it will get, so none is shared.
+            self._fit_on_all_columns(table, replace(context, new_rows=False))
+            self._fit_on_all_columns(table, replace(context, in_sample=False))
+        elif context.in_sample or context.new_rows:
             self._fit_on_all_columns(table, context)
         if context.new_rows:
             blind = self.blends[Mode.NEW_ROWS_WITH_TARGET]
             if table.n_targets:  # rows without one get learners and weights that never saw it
                 features = table.features_only()
                 shapes = _shapes(features, context, for_new_rows=True)
-                blind = Blend.for_new_rows(_fit_learners(features, shapes, context)[0], shapes)
+                blind = Blend.for_new_rows(
+                    _fit_learners(features, shapes, context, for_new_rows=True)[0], shapes
+                )
             self.blends[Mode.NEW_ROWS] = blind
         self.learned |= {mode: blend.learned for mode, blend in self.blends.items()}
 
     def _fit_on_all_columns(self, table: Table, context: FitContext) -> None:
         shapes = _shapes(table, context, for_new_rows=context.new_rows)
-        ensemble, own_rows = _fit_learners(table, shapes, context)
+        ensemble, own_rows = _fit_learners(table, shapes, context, for_new_rows=context.new_rows)
         for_new_rows = None
         if context.new_rows:
             for_new_rows = Blend.for_new_rows(ensemble, shapes)
@@ -194,7 +171,9 @@ class Auto(Model):
         learned = self.learned[mode]
         weights: dict[str, dict[Hashable, Any]] = {"weights": {}}
         # A column's weights are those of the situation in which more of its cells were tested.
-        for situation, mix in sorted(learned.mixes.items(), key=lambda pair: _usual_first(*pair)):
+        for situation, mix in sorted(
+            (learned.context_mixes or learned.mixes).items(), key=lambda pair: _usual_first(*pair)
+        ):
             label = labels[situation.column]
             name = "other weights" if label in weights["weights"] else "weights"
             if mix.tested is not None or name == "weights":
@@ -222,7 +201,7 @@ def _shapes(table: Table, context: FitContext, *, for_new_rows: bool) -> GapShap
 
 
 def _fit_learners(
-    table: Table, shapes: GapShapes, context: FitContext
+    table: Table, shapes: GapShapes, context: FitContext, *, for_new_rows: bool
 ) -> tuple[Ensemble, FirstPass]:
     training = Training(
         table=table,
@@ -232,5 +211,7 @@ def _fit_learners(
         seed=context.seed,
         budget_rows=table.n_rows,
         blocks=shapes.blocks,
+        asked=range(table.n_features) if for_new_rows else _incomplete(table),
+        for_new_rows=for_new_rows,
     )
     return fit_ensemble(training)

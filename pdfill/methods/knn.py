@@ -1,8 +1,12 @@
 """Nearest neighbours on standardised columns."""
 
+from dataclasses import replace
 from typing import get_args
 
-from ..choices import Weights
+import numpy as np
+
+from ..arrays import Array, Cells
+from ..choices import By, Weights
 from ..errors import check_choice, check_count
 from ..imputer import Imputer, parameters
 from ..kernels.donors import Donors
@@ -11,6 +15,9 @@ from ..model import FitContext, Mode, Model
 from ..predictions import Predictions
 from ..public import public
 from ..table import Rows, Table
+from .groupwise import Groups
+
+GROUPS_AT_ONCE = 4096  # the index pads each group to a block, which small ones would not repay
 
 
 @public
@@ -27,6 +34,9 @@ class KNNImputer(Imputer):
         Donors per gap.
     weights : {"uniform", "distance"}, default "uniform"
         Whether donors count equally, or by the inverse of their distance.
+    by : labels, optional
+        The columns or index levels that name a group. A gap is filled from its own group, or from
+        the whole table if that has no value for it.
     target : labels, optional
         Columns that inform the fill, and are not filled unless `subset` names them.
     subset : labels, optional
@@ -80,6 +90,7 @@ class KNNImputer(Imputer):
 
     n_neighbors: int = 10
     weights: Weights = "uniform"
+    by: By = None
 
     method = "knn"
     skips_blank_rows = True
@@ -90,7 +101,8 @@ class KNNImputer(Imputer):
 
     def fit_model(self, table: Table, context: FitContext) -> Model:
         power = 0.5 if self.weights == "distance" else 0.0  # of a squared distance
-        return KNN(table, context, DonorPolicy(self.n_neighbors, power=power))
+        model = KNNByGroup if table.places else KNN
+        return model(table, context, DonorPolicy(self.n_neighbors, power=power))
 
 
 class KNN(Model):
@@ -111,3 +123,46 @@ class KNN(Model):
 
     def predict(self, rows: Rows, mode: Mode) -> Predictions:
         return self.donors[mode].vote(rows.values, rows.gaps, self.policy)
+
+
+class KNNByGroup(KNN):
+    """Asks a gap's nearest groupmates, then its group's mean or mode, and then the whole table."""
+
+    def __init__(self, table: Table, context: FitContext, policy: DonorPolicy) -> None:
+        super().__init__(table, context, policy)
+        assert table.places is not None
+        is_key = np.isin(np.arange(table.n_columns), table.places.key_columns)
+        self.table, self.exact = table, context.exact
+        self.metric = table.metric(table.standard_weights() * ~is_key)
+
+    def predict(self, rows: Rows, mode: Mode) -> Predictions:
+        if (groups := Groups.of(self.table, rows)) is None:
+            return super().predict(rows, mode)
+        found, of_gaps = groups.centres(self.table.n_levels), groups.groups[groups.gaps.row]
+        for first in range(0, int(of_gaps.max()) + 1, GROUPS_AT_ONCE):
+            gaps = np.flatnonzero((first <= of_gaps) & (of_gaps < first + GROUPS_AT_ONCE))
+            if len(gaps):
+                nearest = self._vote(groups, first, gaps)
+                found.put(gaps[nearest.n_donors > 0], nearest.take(nearest.n_donors > 0))
+        if (is_open := found.n_donors == 0).any():
+            found.put(is_open, super().predict(replace(rows, gaps=rows.gaps.take(is_open)), mode))
+        return found
+
+    def _vote(self, groups: Groups, first: int, gaps: Array) -> Predictions:
+        """For some gaps, whose groups are among the GROUPS_AT_ONCE from `first` on."""
+        rows = np.flatnonzero((first <= groups.groups) & (groups.groups < first + GROUPS_AT_ONCE))
+        values, numbers = groups.values.take(rows, axis=1), groups.groups[rows] - first
+        donors = Donors(
+            values,
+            values,
+            self.table.n_levels,
+            self.metric,
+            exact=self.exact,
+            groups=numbers,
+            n_groups=int(numbers.max()) + 1,
+            aggregation=self.table.aggregation,
+        )
+        cells = Cells(rows.searchsorted(groups.gaps.row[gaps]), groups.gaps.column[gaps])
+        found = donors.vote(values, cells, self.policy, groups=numbers)
+        found.donor[:] = np.where(found.donor < 0, -1, groups.fitted_rows[rows[found.donor]])
+        return found

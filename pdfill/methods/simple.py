@@ -4,13 +4,14 @@ from typing import get_args
 
 import numpy as np
 
-from ..choices import Strategy
+from ..choices import By, Strategy
 from ..errors import check_choice
 from ..imputer import Imputer, parameters
 from ..model import FitContext, Mode, Model
 from ..predictions import Predictions
 from ..public import public
 from ..table import Rows, Table
+from .groupwise import Groups
 
 
 @public
@@ -22,6 +23,9 @@ class SimpleImputer(Imputer):
     ----------
     strategy : {"mean", "median"}, default "mean"
         What numeric and integer columns take.
+    by : labels, optional
+        The columns or index levels that name a group. A gap is filled from its own group, or from
+        the whole table if that has no value for it.
     target : labels, optional
         Columns that are not filled unless `subset` names them.
     subset : labels, optional
@@ -75,6 +79,7 @@ class SimpleImputer(Imputer):
     """
 
     strategy: Strategy = "mean"
+    by: By = None
 
     method = "simple"
     keeps_rules = False
@@ -90,11 +95,15 @@ class SimpleImputer(Imputer):
 class Simple(Model):
     def __init__(self, table: Table, strategy: Strategy) -> None:
         self.n_observed, self.centres = table.n_observed, table.mean_or_mode.copy()
-        if strategy == "median":
+        self.table, self.takes_median = table if table.places else None, strategy == "median"
+        if self.takes_median:
             for column in np.flatnonzero(table.n_levels == 0):
                 self.centres[column] = np.nanmedian(table.values[column])
 
     def predict(self, rows: Rows, mode: Mode) -> Predictions:
         predictions = Predictions.of(self.centres[rows.gaps.column])
         predictions.n_donors[:] = self.n_observed[rows.gaps.column]
+        if self.table and (groups := Groups.of(self.table, rows)):
+            own = groups.centres(self.table.n_levels, median=self.takes_median)
+            predictions.put(own.n_donors > 0, own.take(own.n_donors > 0))
         return predictions

@@ -13,6 +13,7 @@ from ..audit.content import after_fill, to_json
 from ..audit.counts import FillCounts
 from ..errors import AuditError
 from ..rule_facts import RuleFacts
+from .parcels import Return
 
 
 @dataclass
@@ -38,7 +39,8 @@ def _fills_behind(frame: dd.DataFrame) -> list[tuple[FilledFrame, dd.DataFrame]]
     fills, expression = [], frame.expr
     while "frame" in expression._parameters and expression.dependencies():
         marks = [operand for operand in expression.operands if isinstance(operand, FilledFrame)]
-        expression = expression.dependencies()[0]
+        is_return = any(isinstance(operand, Return) for operand in expression.operands)
+        expression = expression.dependencies()[-1 if is_return else 0]
         fills += [(mark, new_collection(expression)) for mark in marks]
     return fills[::-1]
 

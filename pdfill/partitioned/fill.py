@@ -1,50 +1,32 @@
 """Builds the graph that fills each partition from one fitted method."""
 
-from collections.abc import Hashable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
-from uuid import uuid4
 
 import cloudpickle
 import dask
 import dask.dataframe as dd
-import pandas as pd
 from dask.base import get_scheduler
 from distributed import Client
 
-from ..audit.counts import FillCounts
 from ..engine import (
     FillOptions,
     FillSpec,
-    FittedFill,
     Method,
     NewRows,
     absent_targets,
     check_is_method,
-    fill_new_rows,
 )
 from ..engine.selection import refuse_unmeetable_schema
 from . import leave as leaves
 from . import warning
 from .audit import FilledFrame
+from .filler import Filler, fill_partition
 from .learn import fit_on_sample
-from .meta import check_meta, check_partition, conform, output_meta
+from .meta import check_meta, output_meta
+from .regroup import fill_regrouped
 
 _GRAPH_LIMIT = "distributed.admin.large-graph-warning-threshold"
-
-
-@dataclass(frozen=True)
-class Filler:
-    """All that a worker needs. Unlike a pickled imputer, it holds the fitted rows only once."""
-
-    fitted: FittedFill
-    options: FillOptions
-    use_target: bool
-    absent: list[Hashable]  # the targets that the frame lacks
-    input_meta: pd.DataFrame
-    output_meta: pd.DataFrame
-    nature: NewRows
-    token: str = field(default_factory=lambda: uuid4().hex)
 
 
 def fit_and_fill(imputer: Method, frame: dd.DataFrame, max_donors: int) -> dd.DataFrame:
@@ -93,28 +75,11 @@ def _map_filler(filler: Filler, frame: dd.DataFrame, masks: list[Any]) -> dd.Dat
     mark = FilledFrame(
         filler.token, fitted.step, fitted.reports[mode].details, fitted.facts_for(mode)
     )
+    if fitted.panel and fitted.panel.is_named:
+        return fill_regrouped(frame, filler, _shipped(filler), masks, mark)
     unchecked = {"meta": filler.output_meta, "enforce_metadata": False}
     pairs = frame.map_partitions(fill_partition, _shipped(filler), *masks, **unchecked)
     return pairs.map_partitions(mark, **unchecked)
-
-
-def fill_partition(
-    partition: pd.DataFrame, filler: Filler, *masks: Any
-) -> tuple[pd.DataFrame, FillCounts]:
-    """The task that fills one partition. `masks` are its parts of the Dask masks in `leave`."""
-    schema, meta = filler.options.schema, filler.output_meta
-    given = check_partition(partition, filler.input_meta, meta, schema, filler.absent)
-    leave = leaves.joined(filler.options.leave, masks) if len(partition) else None
-    options = replace(filler.options, leave=leave, n_jobs=1, progress=False)
-    with options.execution(filler.fitted.step["method"]):
-        result = fill_new_rows(
-            filler.fitted, options, given, use_target=filler.use_target, nature=filler.nature
-        )
-    filled = result.frame if len(partition) else meta.copy()
-    conform(filled, meta)
-    has_warned = filler.nature is NewRows.FITTED_TABLE  # of all that the whole table's counts show
-    warning.warn_of_partition(filler.token, filler.fitted.encoder, result, has_warned=has_warned)
-    return filled, result.counts
 
 
 def _shipped(filler: Filler) -> Any:

@@ -1,10 +1,10 @@
 """Reads every key's values from the whole table, since a sample holds few of many keys."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
-import dask
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
@@ -14,35 +14,27 @@ from ..columns.index_keys import IndexLevel
 from ..columns.level_codecs import IdentifierCodec
 from ..columns.possible import levels_of
 from ..columns.reading import read
+from ..engine import CheckedInput
 from ..engine.laws import Laws
 from ..rules.keys import Key
-from .meta import check_partition
+from .meta import summaries
 from .sample import reduced, stacked
 
 Pairs = dict[int, pd.DataFrame]  # by a rule's number: its distinct keys and values
 
 
-@dataclass
-class _Gather:
-    """The task that lists one partition's pairs."""
+def _pairs(labels: dict[int, tuple[Hashable, Hashable]], given: CheckedInput) -> Pairs:
+    """Those of one partition."""
 
-    labels: dict[int, tuple[Hashable, Hashable]]
-    meta: pd.DataFrame
-    checked_meta: pd.DataFrame
-    schema: Any
+    def cells(label: Hashable) -> pd.Series:
+        if isinstance(label, IndexLevel):
+            return pd.Series(given.frame.index.get_level_values(label.position))
+        return given.frame[label].reset_index(drop=True)
 
-    def __call__(self, partition: pd.DataFrame) -> Pairs:
-        frame = check_partition(partition, self.meta, self.checked_meta, self.schema).frame
-
-        def cells(label: Hashable) -> pd.Series:
-            if isinstance(label, IndexLevel):
-                return pd.Series(frame.index.get_level_values(label.position))
-            return frame[label].reset_index(drop=True)
-
-        return {
-            number: pd.concat(map(cells, pair), axis=1, keys=[0, 1]).dropna().drop_duplicates()
-            for number, pair in self.labels.items()
-        }
+    return {
+        number: pd.concat(map(cells, pair), axis=1, keys=[0, 1]).dropna().drop_duplicates()
+        for number, pair in labels.items()
+    }
 
 
 def _merge(*parts: Pairs) -> Pairs:
@@ -55,8 +47,7 @@ def with_all_keys(laws: Laws, frame: dd.DataFrame, checked_meta: pd.DataFrame, s
     if not rules:
         return laws
     labels = {n: (r.columns[r.key].label, r.columns[r.value].label) for n, r in rules.items()}
-    gather = dask.delayed(_Gather(labels, frame._meta, checked_meta, schema), pure=False)
-    pairs = reduced([gather(partition) for partition in frame.to_delayed()], _merge)
+    pairs = reduced(summaries(frame, partial(_pairs, labels), checked_meta, schema), _merge)
     for number, rule in rules.items():
         values = {
             position: _encoded(rule.columns[position], pairs[number][place])
@@ -71,6 +62,10 @@ def _may_lack_keys(rule: Key, laws: Laws) -> bool:
 
     A key that occurs only once in the sample suggests that others do not occur at all.
     """
+    # The rows of a named group are filled together, and share all but names that were not sampled.
+    by = laws.panel.keys.by_labels if laws.panel and laws.panel.keys.is_named else []
+    if by == [rule.columns[rule.key].label] and rule.value not in laws.encoder.keys:
+        return False
     keys, values = laws.observed[rule.key], laws.observed[rule.value]
     return bool(
         np.isnan(values).any() and (pd.Series(keys[~np.isnan(values)]).value_counts() == 1).any()

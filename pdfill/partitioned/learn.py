@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import dask
@@ -16,12 +17,13 @@ from ..columns.reading import read_frame
 from ..columns.survey import learn_encoder
 from ..engine import CheckedInput, FillSpec, FittedFill, fit_model, learn_laws
 from ..engine.indicators import choose_indicators
-from ..engine.laws import Laws
+from ..engine.laws import Laws, with_panel
 from ..engine.selection import GapTotals, skip_in_force
-from ..errors import check_count
+from ..errors import FillError, check_count
 from . import leave as leaves
+from .key_values import KeyLabels
 from .keys import with_all_keys
-from .meta import check_meta, check_partition
+from .meta import check_meta, check_partition, summaries
 from .sample import (
     ROWS_PER_CLASS,
     ROWS_PER_COLUMN,
@@ -31,6 +33,7 @@ from .sample import (
     ranks_within,
     reduced,
 )
+from .stretches import Extent, Stretches
 
 MAX_DONORS = 50_000
 MIN_SAMPLE_ROWS = 10_000  # that kinds and staying gaps are judged by, however few the donors
@@ -46,12 +49,16 @@ class _Draw:
     checked_meta: pd.DataFrame
     schema: Any
     leave: Any
+    stretches: Stretches | None
 
     def __call__(self, partition: pd.DataFrame, masks: tuple[Any, ...], number: int) -> Sample:
         given = check_partition(partition, self.meta, self.checked_meta, self.schema)
         leave = leaves.joined(self.leave, masks) if len(partition) else None
         in_leave = leave_masks(leave, given.frame, list(given.data), new_rows=False)
-        return self.sampler.draw(given.frame, given.data, in_leave, number)
+        keys = self.sampler.random_keys(number, len(partition))
+        if self.stretches:
+            keys = self.stretches.turns(given, keys)
+        return self.sampler.draw(given.frame, given.data, in_leave, keys)
 
 
 def _sample_partition(
@@ -73,7 +80,14 @@ def fit_on_sample(
     roles = spec.roles_in(empty)
     sampler = Sampler(max(max_donors, MIN_SAMPLE_ROWS), spec.seed, roles.targets)
     leave, masks = leaves.split(spec.options.leave, frame, new_rows=False)
-    draw = _Draw(sampler, frame._meta, empty.frame, spec.options.schema, leave)
+    draw = _Draw(
+        sampler,
+        frame._meta,
+        empty.frame,
+        spec.options.schema,
+        leave,
+        _stretches(spec, frame, empty),
+    )
     parts = frame.map_partitions(
         _sample_partition,
         dask.delayed(draw, traverse=False),
@@ -88,10 +102,14 @@ def fit_on_sample(
     donors = _choose_donors(encoder, values[: len(encoder.used)], sample.keys, max_donors)
     with spec.options.execution(spec.name):
         laws = learn_laws(spec, encoder, values)
+        laws = with_panel(laws, spec.panel, sample.frame, frame_data)
         if population.draw_order is not None:
             laws = with_all_keys(laws, frame, empty.frame, spec.options.schema)
         laws = replace(
-            laws, observed=values.take(donors, axis=1), deduced=laws.deduced.take(donors)
+            laws,
+            observed=values.take(donors, axis=1),
+            deduced=laws.deduced.take(donors),
+            panel=laws.panel and laws.panel.take(donors),
         )
         row_labels = pd.RangeIndex(len(donors))
         indicators = choose_indicators(spec.add_indicator, encoder, empty)
@@ -101,15 +119,32 @@ def fit_on_sample(
     return fitted, empty, _totals(spec, laws, sample)
 
 
+def _stretches(spec: FillSpec, frame: dd.DataFrame, empty: CheckedInput) -> Stretches | None:
+    """How to sample a frame whose keys are named. This reads it once."""
+    by, order = spec.panel.named_by(empty.frame), spec.panel.named_order(empty.frame)
+    if spec.panel.needs_order and not order:
+        raise FillError(
+            "On Dask, limit and direction='past' need a named order. "
+            "Pass the label of its column, or the name of the index, in order=."
+        )
+    if not (by or order):
+        return None
+    keys = KeyLabels(by, order[0] if order else None)
+    parts = summaries(frame, partial(Extent.of, keys), empty.frame, spec.options.schema)
+    return Stretches(keys, reduced(parts, Extent.merge), spec.seed)
+
+
 def _totals(spec: FillSpec, laws: Laws, sample: Sample) -> dict[Hashable, GapTotals]:
     encoder, fills_all = laws.encoder, spec.options.fills_all(sklearn_drives=False)
     deducible = {column for rule in laws.book.rules.values() for column in rule.deducible}
+    # A blank row is filled if the index gives it a place.
+    has_places = laws.panel and encoder.columns.keys().isdisjoint(laws.panel.keys.labels)
     counts = np.column_stack((sample.n_missing, sample.n_in_leave, sample.n_blank)).tolist()
     return {
         label: GapTotals.of(
             n_missing,
             n_in_leave,
-            0 if fills_all or label in encoder.required else n_blank,
+            0 if fills_all or has_places or label in encoder.required else n_blank,
             skip_in_force(encoder, label, fills_all=fills_all),
             is_deducible=encoder.positions.get(label) in deducible,
         )
@@ -123,7 +158,7 @@ def _choose_donors(encoder: TableEncoder, values: Array, keys: Array, max_donors
 
     A row of every class, and one that has each column, are kept even beyond that number.
     """
-    order = np.argsort(keys)
+    order = np.argsort(keys, kind="stable")
     surplus = _surplus(encoder, values, order)
     n_needed = int(np.count_nonzero(surplus == 0))
     n_rare = min(int(np.count_nonzero(surplus < 1)), int(MAX_RARE_SHARE * max_donors))

@@ -1,8 +1,10 @@
 """Keeps partitions to Dask's meta: the columns and dtypes that it takes on trust."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
+import dask
+import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 from dask.dataframe.utils import UNKNOWN_CATEGORIES
@@ -51,6 +53,22 @@ def check_partition(
     if not len(partition):  # nothing to check, and a check on a mean would fail
         return check_input(if_empty, None)
     return check_input(_with_blanks_typed(partition, meta), schema, absent)
+
+
+def summaries(
+    frame: dd.DataFrame,
+    summarise: Callable[[CheckedInput], Any],
+    if_empty: pd.DataFrame,
+    schema: Any,
+    absent: Sequence[Hashable] = (),
+) -> list[Any]:
+    """A delayed summary of each partition, as `check_partition` leaves it."""
+    meta = frame._meta
+
+    def task(partition: pd.DataFrame) -> Any:
+        return summarise(check_partition(partition, meta, if_empty, schema, absent))
+
+    return list(map(dask.delayed(task, pure=False), frame.to_delayed()))
 
 
 def output_meta(given: CheckedInput, fitted: FittedFill, *, fitted_here: bool) -> pd.DataFrame:

@@ -19,7 +19,7 @@ Part = tuple[Sample, GapPatterns]
 
 def _survey(partition: pd.DataFrame, sampler: Sampler, number: int) -> Part:
     frame_data = read_frame(partition)
-    sample = sampler.draw(partition, frame_data, {}, number)
+    sample = sampler.draw(partition, frame_data, {}, sampler.random_keys(number, len(partition)))
     return sample, GapPatterns.of(frame_data, len(partition))
 
 

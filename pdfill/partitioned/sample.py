@@ -55,12 +55,15 @@ class Sampler:
     seed: int
     targets: list[Hashable]
 
+    def random_keys(self, partition: int, n_rows: int) -> Array:
+        return np.random.default_rng([self.seed, partition]).random(n_rows)
+
     def draw(
         self,
         frame: pd.DataFrame,
         frame_data: FrameData,
         masks: dict[Hashable, Array],
-        partition: int,
+        keys: Array,
     ) -> Sample:
         """The sample of one partition. `masks` are those of `leave`, by column."""
         for position, data in enumerate(frame_data.values()):
@@ -75,7 +78,7 @@ class Sampler:
         blank = find_blank_rows(frame_data, len(frame))
         everything = Sample(
             frame,
-            np.random.default_rng([self.seed, partition]).random(len(frame)),
+            keys,
             np.arange(len(frame)),
             len(frame),
             np.array([np.count_nonzero(gap) for gap in gaps.values()], np.int64),
@@ -107,7 +110,7 @@ class Sampler:
         if len(sample.keys) == sample.n_rows:
             return Population.of(read_frame(sample.frame), sample.n_rows, sample.in_leave)
         n_missing = dict(zip(sample.frame.columns, sample.n_missing.tolist(), strict=True))
-        draw_order = np.argsort(sample.keys)
+        draw_order = np.argsort(sample.keys, kind="stable")
         return Population(
             sample.n_rows,
             n_missing,
@@ -119,7 +122,7 @@ class Sampler:
         )
 
     def _thinned(self, sample: Sample, frame_data: FrameData) -> Sample:
-        order = np.argsort(sample.keys)
+        order = np.argsort(sample.keys, kind="stable")
         kept = np.zeros(len(order), bool)
         kept[order[: self.size]] = True
         if len(order) > self.size:

@@ -10,6 +10,7 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from ..arrays import Array
 from ..columns.encoder import TableEncoder
+from ..columns.index_keys import shown
 from ..rule_facts import RuleFacts
 from . import RULES
 from .base import Rule, Values, allowed_exceptions
@@ -109,7 +110,7 @@ def discover(encoder: TableEncoder, values: Array) -> tuple[Rulebook, list[RuleF
 
 
 def _facts(rule: Rule, support: int, n_exceptions: int) -> RuleFacts:
-    labels = tuple(getattr(c.label, "shown", c.label) for c in rule.columns.values())
+    labels = tuple(shown(c.label) for c in rule.columns.values())
     return RuleFacts(rule.kind, labels, support, n_exceptions, rule.text(), rule.example())
 
 

@@ -22,6 +22,7 @@ from ..columns.survey import learn_encoder
 from ..engine import FittedFill
 from ..reasons import Reason, SkipReason
 from . import plain
+from .saved_panel import save_panel
 
 State = dict[str, Any]
 
@@ -40,6 +41,7 @@ def save_fit(fitted: FittedFill) -> State:
         "rows": encoder.n_rows,
         "missing": plain.pack(encoder.n_missing),
         "indicators": plain.pack(dict(fitted.indicators)),
+        "panel": save_panel(fitted),
         "seed": fitted.context.seed,
         "sklearn drives": fitted.sklearn_drives,
     }

@@ -24,9 +24,10 @@ from ..errors import FillError
 from ..version import __version__
 from . import plain
 from .fitted_rows import load_encoder, save_fit
-from .migrations import from_format_1, from_format_2
+from .migrations import MIGRATIONS
+from .saved_panel import load_panel
 
-FORMAT = 3
+FORMAT = 4
 _FITTED_ATTRIBUTES = ("fitted_", "n_features_in_", "feature_names_in_")
 
 State = dict[str, Any]
@@ -56,14 +57,14 @@ def save(imputer: Any) -> State:
 
 def up_to_date(state: State) -> State:
     """The state in the present format. Raises FillError if it is of a later one."""
-    if state.get("format") not in (1, 2, FORMAT):
+    if state.get("format") not in range(1, FORMAT + 1):
         raise FillError(
             f"This imputer was pickled in format {state.get('format')!r}, and this pdfill reads "
             f"formats 1 to {FORMAT}. Upgrade pdfill to load it."
         )
-    if state["format"] == 1:
-        state = from_format_1(state)
-    return state if state["format"] == FORMAT else from_format_2(state)
+    for migrate in MIGRATIONS[state["format"] - 1 :]:
+        state = migrate(state)
+    return state
 
 
 def load_parameters(state: State) -> dict[str, Any]:
@@ -86,6 +87,7 @@ def relearn(saved: State, imputer: Any) -> FittedFill:
     row_labels, input_labels = plain.unpack_index(saved["index"]), plain.unpack(saved["labels"])
     with FillOptions.of(imputer).execution(spec.name):
         laws = learn_laws(spec, *load_encoder(saved, len(row_labels), rules=spec.rules))
+        laws = replace(laws, panel=load_panel(saved["panel"], laws.encoder))
         indicators = plain.unpack(saved["indicators"])
         fitted = fit_model(
             spec, laws, row_labels, input_labels, indicators, in_sample=False, new_rows=True

@@ -29,6 +29,14 @@ def from_format_2(state: State) -> State:
     return state | {"fitted": state["fitted"] and state["fitted"] | added}
 
 
+def from_format_3(state: State) -> State:
+    """Its rows had no groups or order."""
+    return state | {"fitted": state["fitted"] and state["fitted"] | {"panel": None}}
+
+
+MIGRATIONS = (from_format_1, from_format_2, from_format_3)
+
+
 def _column_from_format_1(column: State) -> State:
     stay = column["stay"] and {"reason": column["stay"]["reason"], "regions": []}
     if like := stay and column["stay"]["like"]:

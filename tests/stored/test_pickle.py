@@ -212,7 +212,7 @@ def test_a_newer_format_is_refused(monkeypatch):
         later.setattr(imputer_state, "FORMAT", imputer_state.FORMAT + 1)
         saved = pickle.dumps(pdfill.KNNImputer().fit(patients()))
     with pytest.raises(
-        FillError, match=r"format 4, and this pdfill reads formats 1 to 3\. Upgrade"
+        FillError, match=r"format 5, and this pdfill reads formats 1 to 4\. Upgrade"
     ):
         pickle.loads(saved)
 

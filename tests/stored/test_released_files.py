@@ -50,6 +50,8 @@ def test_an_imputer_answers_as_it_did(folder, expected, method, use_target):
     # 0.1.0 gave the last row, which is blank, the mean.
     if method in ("auto", "simple"):
         stored, stop = answers["frame"], -1
+        if method == "auto":  # that fit knew no groups or order
+            fresh.set_params(by=False, order=False)
         answers = released.answers(fresh.fit(released.homes(0)), use_target, stop)
         found = released.answers(loaded, use_target)["frame"]
         same = slice(-1, None) if method == "auto" else slice(-1)

@@ -1,0 +1,99 @@
+"""The audit's plot of one series: its values over time, with the fills and their intervals."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Array
+from ..columns.index_keys import IndexLevel
+from ..columns.panel_keys import as_times, read_key
+from ..columns.reading import ColumnData, read, read_frame
+from ..errors import AuditError, FillError, listing
+from .cells import CellDetail
+from .drawing import OBSERVED
+from .render import COLOURS, harmless
+from .scales import numbers_of
+
+LEVEL = 0.9
+MAX_MARKED_ROWS = 200  # a longer series is drawn as a line, without a dot for each value
+
+
+def is_order(label: Hashable, details: Mapping[str, Any]) -> bool:
+    """Whether a label names the fill's order, as the details or the parameter `order` would."""
+    unnamed = {"index": IndexLevel(None, 0).shown}
+    return any(
+        name == order
+        for order in details.get("order", [])
+        for name in (label, unnamed.get(str(label)))
+    )
+
+
+def _keys_of(frame: pd.DataFrame, names: Sequence[Hashable]) -> list[ColumnData]:
+    """The cells of the columns and index levels that the audit's details name."""
+    frame_data = read_frame(frame)
+    levels = [IndexLevel(name, position) for position, name in enumerate(frame.index.names)]
+    known: dict[Hashable, Hashable] = {level.shown: level for level in levels}
+    known |= {label: label for label in frame_data}
+    if lost := [name for name in names if name not in known]:
+        raise AuditError(f"The plot of a series needs {listing(lost)}, which the frame has lost.")
+    return [read_key(known[name], frame_data, frame.index) for name in names]
+
+
+class SeriesRows(NamedTuple):
+    """The rows of one group that have a time."""
+
+    times: ColumnData  # of all the frame's rows
+    rows: Array
+    label: Hashable  # of the order
+    title: str
+
+    @classmethod
+    def of(
+        cls, frame: pd.DataFrame, details: Mapping[str, Any], group: Hashable, written: Array
+    ) -> "SeriesRows":
+        """Without a `group`, it is the one with the most fills."""
+        by, order = details.get("by", []), details.get("order", [])
+        if not order or (group is not None and not by):
+            lacking = "groups" if order else "order"
+            raise FillError(
+                f"group needs a fill by groups and time, and this one had no {lacking}."
+            )
+        *keys, times = _keys_of(frame, [*by, *order])
+        is_shown, title = ~times.missing, ""
+        if by:
+            groups = pd.MultiIndex.from_arrays([key.array for key in keys])
+            if group is None:
+                codes, names = groups.factorize()
+                group = names[np.bincount(codes, written.sum(axis=1)).argmax()]
+            group = group if isinstance(group, tuple) else (group,)
+            if len(group) != len(by) or not groups.isin([group]).any():
+                raise FillError(f"group={listing(group)} is no value of {listing(by)}.")
+            is_shown &= groups.isin([group])
+            title = ", ".join(
+                f"{harmless(k)} {harmless(v)}" for k, v in zip(by, group, strict=True)
+            )
+        return cls(as_times(times) or times, np.flatnonzero(is_shown), order[0], title)
+
+
+def draw_series(axes: Any, x: Array, y: Array, is_fill: Array) -> None:
+    """`x` and `y` are the places of the rows, in their order. A gap that stayed breaks the line."""
+    marker = "." if len(x) <= MAX_MARKED_ROWS else ""
+    axes.plot(x, y, color=OBSERVED, linewidth=1, marker=marker, markersize=4)
+    size = np.clip(2000 / (1 + np.count_nonzero(is_fill)), 3, 14)
+    axes.scatter(x[is_fill], y[is_fill], size, COLOURS["filled"], linewidths=0, zorder=3)
+
+
+def draw_intervals(axes: Any, cells: CellDetail, position: int, x: Array) -> bool:
+    """`x` is by row, and NaN outside the series. Returns whether the column has any."""
+    steps = [step.gaps for step in cells.steps if step.position == position]
+    for gaps in steps:
+        if gaps.bands is not None:
+            places, *ends = gaps.bands.bounds(LEVEL)
+            low, high = (numbers_of(read(pd.Series(end, dtype=end.dtype))) for end in ends)
+            at = x[gaps.rows[places]]
+            is_drawn = ~np.isnan(at) & (low <= high)  # that of a bearing may wrap around
+            style = {"color": COLOURS["filled"], "alpha": 0.35, "linewidth": 1.5}
+            axes.vlines(at[is_drawn], low[is_drawn], high[is_drawn], **style)
+    return any(gaps.bands is not None for gaps in steps)

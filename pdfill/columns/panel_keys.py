@@ -1,0 +1,207 @@
+"""Reads the columns or index levels that give a frame's rows their groups and their order."""
+
+import re
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Array
+from ..errors import FillError
+from ..places import Places
+from .codecs import Codec, Mismatch, quantity_codec
+from .index_keys import IndexLevel
+from .level_codecs import IdentifierCodec, LevelCodec, factorize
+from .reading import NUMBERS, TIMES, ColumnData, FrameData, read
+from .text import placeholders_among
+
+ISO_DATE = re.compile(r"\d{4}-\d\d(-\d\d([T ]\d\d:\d\d.*)?)?")
+_UTC_OFFSET = re.compile(r":\d\d(\.\d+)? ?(Z|[+-]\d\d(:?\d\d)?)$")
+
+
+def read_key(label: Hashable, frame_data: FrameData, index: pd.Index) -> ColumnData:
+    """The cells of a column or an index level. New rows may have either under the same name."""
+    name = label.name if isinstance(label, IndexLevel) else label
+    level = label if isinstance(label, IndexLevel) else IndexLevel(label, 0)
+    data = frame_data.get(name) or level.read(index)
+    if data is None:
+        raise FillError(
+            f"The fit took its groups or their order from {label!r}, and this frame has no such "
+            "column or index level. Add it, or fit with by=False and order=False."
+        )
+    return data
+
+
+def as_times(data: ColumnData) -> ColumnData | None:
+    """The cells as values that have an order, if they can be. Text must be ISO dates."""
+    is_ordered = isinstance(data.dtype, pd.CategoricalDtype) and data.dtype.ordered
+    if data.family in NUMBERS + TIMES or data.missing.all():
+        return data
+    if data.family not in ("text", "category"):
+        return None
+    codes, distinct = factorize(data)
+    values = pd.Series(np.asarray(distinct, object)).infer_objects()
+    if pd.api.types.infer_dtype(values) == "string":
+        values = _parsed(values.mask(placeholders_among(distinct)).str.strip())
+    if values is None or read(values).family not in NUMBERS + TIMES:
+        return data if is_ordered else None
+    return read(values.reindex(codes))
+
+
+def _parsed(texts: pd.Series) -> pd.Series | None:
+    present = texts.dropna()
+    if not present.str.fullmatch(ISO_DATE.pattern).all():
+        return None
+    has_offset = len(present) > 0 and bool(_UTC_OFFSET.search(present.iloc[0]))
+    times = pd.to_datetime(texts, format="ISO8601", utc=has_offset, errors="coerce")
+    return times if times.count() == len(present) else None
+
+
+@dataclass(frozen=True)
+class TimeKey:
+    """The key that orders the rows."""
+
+    label: Hashable
+    codec: Codec
+    family: str | None
+
+    @classmethod
+    def learn(cls, label: Hashable, given: ColumnData) -> tuple[Self, Array]:
+        """The key, and each row's time."""
+        _check_usable("order", label, given)
+        if (data := as_times(given)) is None:
+            raise FillError(
+                f"order names {label!r}, whose {given.dtype} values are no numbers, times or ISO "
+                "dates. Convert it with pd.to_datetime or pd.to_numeric, or to an ordered category."
+            )
+        if data.family == "category":
+            codes, distinct = factorize(data)
+            codec: Codec = LevelCodec(data, codes, distinct.tolist(), list(data.dtype.categories))
+        else:
+            codec = quantity_codec(data)
+        return cls(label, codec, data.family), codec.encode(data)
+
+    def times(self, given: ColumnData) -> Array:
+        if given.missing.all():
+            return np.full(len(given.missing), np.nan)
+        try:
+            return self.codec.encode(
+                given if self.family == "category" else as_times(given) or given
+            )
+        except Mismatch:
+            raise _of_another_sort(self.label, given) from None
+
+
+@dataclass(frozen=True)
+class GroupKeys:
+    """The keys that together name a group."""
+
+    labels: list[Hashable]
+    codecs: list[IdentifierCodec]
+    are_numbers: list[bool]
+    codes: Array  # [key, fitted group]
+
+    @classmethod
+    def learn(cls, labels: Sequence[Hashable], keys: Sequence[ColumnData]) -> tuple[Self, Array]:
+        """The keys, and each row's group."""
+        codecs, codes = [], []
+        for label, data in zip(labels, keys, strict=True):
+            _check_usable("by", label, data)
+            own, distinct = factorize(data)
+            codecs.append(IdentifierCodec(distinct, data.dtype))
+            codes.append(np.where(np.append(placeholders_among(distinct), True)[own], -1, own))
+        groups = _combined(np.array(codes))
+        of_groups = np.empty((len(codes), groups.max() + 1), np.int32)
+        of_groups[:, groups[groups >= 0]] = np.array(codes)[:, groups >= 0]
+        return cls(list(labels), codecs, list(map(holds_numbers, keys)), of_groups), groups
+
+    def groups(self, keys: Sequence[ColumnData]) -> Array:
+        """The groups of new rows. Those that were not fitted get numbers beyond the fitted ones."""
+        codes = [self._codes(place, data) for place, data in enumerate(keys)]
+        return _combined(np.hstack((self.codes, codes)))[self.codes.shape[1] :]
+
+    def _codes(self, place: int, data: ColumnData) -> Array:
+        if data.missing.all():
+            return np.full(len(data.missing), -1)
+        if data.family is None or holds_numbers(data) != self.are_numbers[place]:
+            raise _of_another_sort(self.labels[place], data)
+        codec = self.codecs[place]
+        codes = np.nan_to_num(codec.encode(data), nan=-1).astype(np.int64)
+        return np.where(codes == codec.n_levels, codes + factorize(data)[0], codes)
+
+
+def holds_numbers(data: ColumnData) -> bool:
+    if isinstance(data.dtype, pd.CategoricalDtype):
+        return bool(data.dtype.categories.dtype.kind in "iuf")
+    return data.family in NUMBERS
+
+
+def _combined(codes: Array) -> Array:
+    """Numbers the combinations of `codes[key, row]` as they appear. A row that lacks one has -1."""
+    is_whole = (codes >= 0).all(axis=0)
+    numbers = np.zeros(np.count_nonzero(is_whole), np.int64)
+    for key in codes[:, is_whole]:
+        numbers = pd.factorize(numbers * (int(key.max(initial=0)) + 1) + key)[0]
+    groups = np.full(codes.shape[1], -1, np.int32)
+    groups[is_whole] = numbers
+    return groups
+
+
+def _check_usable(parameter: str, label: Hashable, data: ColumnData) -> None:
+    if data.missing.all() or data.family is None:
+        cause = "is empty" if data.missing.all() else f"holds {data.dtype} values of no usable type"
+        raise FillError(f"{parameter} names {label!r}, which {cause}. Choose another column.")
+
+
+def _of_another_sort(label: Hashable, data: ColumnData) -> FillError:
+    return FillError(
+        f"{label!r} gives the groups or their order, but now holds {data.dtype} values of another "
+        "sort than at the fit. Convert it to the fitted dtype, or fit again."
+    )
+
+
+@dataclass(frozen=True)
+class PanelKeys:
+    """How rows get their places, as learned at the fit."""
+
+    by: GroupKeys | None
+    order: TimeKey | None
+    named: list[Hashable]  # those of the keys that the user named. The others were found
+    past_only: bool
+    limit: Any  # the parameter of that name
+    step: float = 1.0  # the usual time from one row to the next
+    key_columns: tuple[int, ...] = ()  # see `Places`
+
+    @property
+    def is_named(self) -> bool:
+        """Whether the user said that the rows have places, so that new rows inform one another."""
+        return bool(self.named or self.past_only or self.limit)
+
+    @property
+    def limit_in_time(self) -> float:
+        """A `limit` that is a Timedelta, in the units of the times. Any other is 0."""
+        if self.order is None or not isinstance(self.limit, pd.Timedelta):
+            return 0.0
+        return float(self.limit / pd.Timedelta(days=1) / self.order.codec.unit_number)
+
+    @property
+    def by_labels(self) -> list[Hashable]:
+        return self.by.labels if self.by else []
+
+    @property
+    def labels(self) -> list[Hashable]:
+        return [*self.by_labels, *([self.order.label] if self.order else [])]
+
+    def places(self, frame_data: FrameData, index: pd.Index) -> Places:
+        groups = times = None
+        if self.by:
+            groups = self.by.groups([read_key(key, frame_data, index) for key in self.by.labels])
+        if self.order:
+            times = self.order.times(read_key(self.order.label, frame_data, index))
+        return self.places_of(groups, times)
+
+    def places_of(self, groups: Array | None, times: Array | None) -> Places:
+        in_groups = np.zeros_like(times, np.int32) if groups is None else groups
+        return Places(in_groups, times, groups is not None, self.past_only, self.key_columns)

@@ -1,0 +1,123 @@
+"""The stage that gives the fitted rows their places: by the keys that are named, or found."""
+
+from collections.abc import Hashable
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Array
+from ..columns.codecs import DURATION, MOMENT
+from ..columns.encoder import TableEncoder
+from ..columns.index_keys import IndexLevel, shown
+from ..columns.panel_keys import GroupKeys, PanelKeys, TimeKey, read_key
+from ..columns.panel_options import PanelOptions
+from ..errors import FillError, listing
+from ..places import Places
+from ..timeline import Timeline
+from .panel_search import Choices, Grouping, Order, PanelSearch
+from .runs import long_runs
+
+
+class Panel(NamedTuple):
+    keys: PanelKeys
+    places: Places  # of the fitted rows
+
+    def take(self, rows: Array) -> "Panel":
+        return Panel(self.keys, self.places.take(rows))
+
+    def details(self) -> dict[str, Any]:
+        """What the audit says of it."""
+        keys, n_by = self.keys, len(self.keys.by_labels)
+        found = [label for label in keys.labels if label not in keys.named]
+        details = {"by": keys.labels[:n_by], "order": keys.labels[n_by:], "found unasked": found}
+        return {name: list(map(shown, labels)) for name, labels in details.items() if labels}
+
+    def long_runs(self, values: Array) -> dict[int, Array]:
+        return long_runs(self.keys, values, self.places, so_far=False)
+
+
+def find_panel(options: PanelOptions, frame: pd.DataFrame, search: PanelSearch) -> Panel | None:
+    """The rows' groups and order, or None if they have neither."""
+    if not len(frame) or (options.by is False and options.order is False):
+        return None
+    by, order = options.named_by(frame), options.named_order(frame)
+    orders = Choices(
+        _order(order[0], search) if order else None,
+        search.orders(by) if options.order is None else [],
+    )
+    if options.needs_order and not order:
+        sure = [found for found in orders.found if found.is_sure]
+        orders = Choices(sure[0] if sure else _order_of_index(search), orders.found)
+    has_order = any(orders.all())
+    groupings = Choices(
+        _grouping(by, search) if by else None,
+        search.groupings(order, has_order=has_order) if options.by is None else [],
+    )
+    grouping, chosen = search.best(groupings, orders)
+    if grouping is None and chosen is None:
+        return None
+
+    if isinstance(options.limit, pd.Timedelta) and chosen:
+        _check_measures_time(chosen.key)
+    panel = make_panel(
+        search.encoder,
+        grouping and (grouping.keys, grouping.groups),
+        chosen and (chosen.key, chosen.times),
+        [*by, *order],
+        past_only=options.past_only,
+        limit=options.limit,
+    )
+    if not np.any(panel.places.is_known):
+        raise FillError(f"No row has all of {listing(panel.keys.labels)}. Choose other keys.")
+    return panel
+
+
+def make_panel(
+    encoder: TableEncoder,
+    by: tuple[GroupKeys, Array] | None,
+    order: tuple[TimeKey, Array] | None,
+    named: list[Hashable],
+    *,
+    past_only: bool,
+    limit: Any,
+) -> Panel:
+    """From the keys, each with the groups or the times of the fitted rows."""
+    (group_keys, groups), (time_key, times) = by or (None, None), order or (None, None)
+    keys = PanelKeys(group_keys, time_key, named, past_only, limit)
+    features = {column.label for column in encoder.used}
+    columns = tuple(encoder.positions[key] for key in keys.labels if key in features)
+    keys = replace(keys, key_columns=columns)
+    places = keys.places_of(groups, times)
+    if isinstance(limit, pd.Timedelta):
+        keys = replace(keys, step=Timeline(places).usual_step())
+    return Panel(keys, places)
+
+
+def _order(label: Hashable, search: PanelSearch) -> Order:
+    return Order(*TimeKey.learn(label, read_key(label, search.frame_data, search.index)), True)
+
+
+def _grouping(labels: list[Hashable], search: PanelSearch) -> Grouping:
+    cells = [read_key(label, search.frame_data, search.index) for label in labels]
+    return Grouping(*GroupKeys.learn(labels, cells), True, True)
+
+
+def _order_of_index(search: PanelSearch) -> Order:
+    """Runs and the past mean nothing without an order, so here plain row numbers serve as one."""
+    index = search.index
+    if not (index.dtype.kind in "iu" and index.is_monotonic_increasing and index.is_unique):
+        raise FillError(
+            "limit and direction='past' need an order, and no time was found in this frame. "
+            "Name its column or index level in order=."
+        )
+    return _order(IndexLevel(index.name, 0), search)
+
+
+def _check_measures_time(key: TimeKey) -> None:
+    if key.codec.measures not in (MOMENT, DURATION):
+        raise FillError(
+            f"limit is a Timedelta, but the order, {key.label!r}, holds no dates or durations. "
+            "Pass a number of rows, or convert it with pd.to_datetime or .to_timestamp()."
+        )

@@ -1,0 +1,58 @@
+"""The fitted rows' groups and times in plain types."""
+
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Array
+from ..columns.codecs import Codec
+from ..columns.encoder import TableEncoder
+from ..columns.panel_keys import GroupKeys, TimeKey
+from ..columns.reading import read
+from ..engine import FittedFill
+from ..engine.panels import Panel, make_panel
+from . import plain
+
+State = dict[str, Any]
+
+
+def save_panel(fitted: FittedFill) -> State | None:
+    keys, places = fitted.panel, fitted.table.places
+    if keys is None or places is None:
+        return None
+    by, order = [], None
+    if keys.by:
+        has_group = places.groups >= 0
+        for label, codec, codes in zip(keys.by.labels, keys.by.codecs, keys.by.codes, strict=True):
+            by.append(_save_key(label, codec, np.where(has_group, codes[places.groups], np.nan)))
+    if keys.order and places.times is not None:
+        order = _save_key(keys.order.label, keys.order.codec, places.times)
+    return {
+        "by": by,
+        "order": order,
+        "named": plain.pack(keys.named),
+        "past": keys.past_only,
+        "limit": plain.pack(keys.limit),
+    }
+
+
+def _save_key(label: Hashable, codec: Codec, encoded: Array) -> State:
+    observed = ~np.isnan(encoded)
+    rows = plain.pack_column(codec.decode(encoded[observed]), observed, codec.dtype)
+    return {"label": plain.pack(label), "rows": rows}
+
+
+def load_panel(saved: State | None, encoder: TableEncoder) -> Panel | None:
+    if saved is None:
+        return None
+    by = order = None
+    if saved["by"]:
+        labels = [plain.unpack(key["label"]) for key in saved["by"]]
+        by = GroupKeys.learn(
+            labels, [read(plain.unpack_column(key["rows"])) for key in saved["by"]]
+        )
+    if key := saved["order"]:
+        order = TimeKey.learn(plain.unpack(key["label"]), read(plain.unpack_column(key["rows"])))
+    named, limit = plain.unpack(saved["named"]), plain.unpack(saved["limit"])
+    return make_panel(encoder, by, order, named, past_only=saved["past"], limit=limit)
