@@ -105,6 +105,7 @@ class Table(Rows):
     scale: Array  # what puts `value - low` between 0 and 1; 0 for a constant column
     has_spike: Array  # whether a fill is to be either 0 or a likely amount, and not their mean
     origins: Array  # the first of the columns that stand for the same cells, as sine and cosine do
+    zeros: Array  # the encoded 0 of a quantity that is always above it; else -inf
     gap_facts: GapFacts = field(default_factory=GapFacts)
 
     @classmethod
@@ -133,6 +134,7 @@ class Table(Rows):
             scale=np.divide(1, high - low, out=np.zeros(len(low)), where=high > low),
             has_spike=np.zeros(len(values), bool),
             origins=np.arange(len(values)),
+            zeros=np.full(len(values), -np.inf),
         )
 
     @property
@@ -163,7 +165,7 @@ class Table(Rows):
     def like(self, values: Array) -> "Table":
         """A table of other values in the same columns."""
         table = Table.of(values, self.n_levels, self.nominal, self.roles)
-        return replace(table, has_spike=self.has_spike, origins=self.origins)
+        return replace(table, has_spike=self.has_spike, origins=self.origins, zeros=self.zeros)
 
     def part(self, values: Array) -> "Table":
         """A table of some of this one's cells, which keeps this one's range."""
@@ -208,6 +210,7 @@ class Table(Rows):
             scale=self.scale[features],
             has_spike=self.has_spike[features],
             origins=self.origins[features],
+            zeros=self.zeros[features],
         )
 
     def without_new_levels(self, values: Array) -> Array:

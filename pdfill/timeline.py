@@ -108,8 +108,8 @@ class Track:
 
     def __init__(self, timeline: Timeline, is_observed: Array) -> None:
         # The last entry is a spare, for spots that have nothing on one side.
-        self.positions = np.append(np.flatnonzero(is_observed), 0).astype(np.int32)
-        self.ranks = np.append(0, np.cumsum(is_observed, dtype=np.int32)).astype(np.int32)
+        self.positions = np.append(np.flatnonzero(is_observed).astype(np.int32), np.int32(0))
+        self.ranks = np.append(np.int32(0), np.cumsum(is_observed, dtype=np.int32))
         self.times = timeline.times[self.positions] if len(timeline) else np.zeros(1)
 
     def around(self, spots: Spots) -> "Anchors":
@@ -185,7 +185,9 @@ class Series(NamedTuple):
 
     @classmethod
     def of(cls, values: Array) -> "Series":
-        return cls(values, np.append(0, np.cumsum(np.rint(values * FIXED_POINT).astype(np.int64))))
+        sums = np.zeros(len(values) + 1, np.int64)
+        np.multiply(values, FIXED_POINT, out=sums[1:], casting="unsafe")
+        return cls(values, sums.cumsum(out=sums))
 
     def mean(self, anchors: Anchors, n_each_side: int | None = None) -> Array:
         """The mean over a window around each spot; NaN over no cells."""

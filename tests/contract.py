@@ -80,7 +80,7 @@ def assert_contract(given, result, fitted=None):
     audit = result.fill.audit()
     assert audit.summary.index.tolist() == given.columns.tolist()
     learned, mask = dict(fitted.items()), audit.mask.to_numpy()
-    is_series = "order" in audit.details  # whose trend may leave the observed range
+    is_series = "ordered by" in audit.details  # whose trend may leave the observed range
     deduced = audit._cell_detail().sources() == Source.RULE
     for position, (label, before) in enumerate(given.items()):
         after, counts = result.iloc[:, position], audit.summary.iloc[position]

@@ -256,7 +256,7 @@ class Audit:
                 "Call out.fill.audit().plot() on the frame that the fill returned."
             )
         cells, kinds, series = self._cell_detail(), dict(self.summary["kind"].items()), None
-        if group is not None or is_order(against, self.details):
+        if group is not None or is_order(against, self.details, self._frame):
             series = SeriesRows.of(self._frame, self.details, group, cells.written())
         return fill_plots.plot_fills(self._frame, cells, kinds, columns, against, series)
 

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from ..errors import listing
-from .record import INCOMPLETE, Content
+from .record import GROUPED_BY, INCOMPLETE, ORDERED_BY, Content
 from .render import harmless
 from .views import counted, is_no_better, percent, rows_of
 
@@ -86,14 +86,23 @@ def _method(step: dict[str, Any]) -> str:
 
 
 def _on_panel(content: Content) -> list[str]:
-    details, parameters = content["details"], content["steps"][-1]["parameters"]
+    details, step = content["details"], content["steps"][-1]
     keys = [
-        f"{words} {listing(details[name], MAX_NAMED, harmless)}"
-        for name, words in (("by", "grouped by"), ("order", "ordered by"))
+        f"{name} {listing(details[name], MAX_NAMED, harmless)}"
+        for name in (GROUPED_BY, ORDERED_BY)
         if details.get(name)
     ]
-    rows = "earlier rows" if parameters.get("direction") == "past" else "the rows around each gap"
-    return [f"Rows were {' and '.join(keys)}, and the imputation drew on {rows}."] if keys else []
+    if not keys:
+        return []
+    if step["method"] != "auto":
+        use = "each group was imputed from its own values where it had any"
+    elif ORDERED_BY not in details:
+        use = "the blend also had estimates from each group's other values"
+    elif step["parameters"].get("direction") == "past":
+        use = "the blend also had the last observed value, and regressions on earlier rows"
+    else:
+        use = "the blend also had linear interpolation, and regressions on the neighbouring rows"
+    return [f"Rows were {' and '.join(keys)}, and {use}."]
 
 
 def _on_sources(content: Content, gapped: pd.DataFrame) -> list[str]:

@@ -10,7 +10,7 @@ from hashlib import blake2b
 from typing import Any
 
 from .json_values import StoredLabel, dumps
-from .record import Content
+from .record import GROUPED_BY, ORDERED_BY, Content
 
 LABEL_PARAMETERS = ("target", "subset", "ignore", "kinds", "add_indicator")
 KEY_PARAMETERS = ("by", "order")  # these may also name levels of the index
@@ -37,7 +37,7 @@ def seal(content: Content) -> tuple[Content, list[Hashable]]:
         mark(entry["label"])
     for rule in content["rules"]:  # these may also name levels of the index
         list(map(mark, rule["columns"]))
-    for name in KEY_PARAMETERS:
+    for name in (GROUPED_BY, ORDERED_BY):
         list(map(mark, content["details"].get(name, [])))
     sealed = _relabelled(content, mark, mark_text, frozenset(marks))
     texts = [_text_of(label) for label in marks]

@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Array
-from ..columns.index_keys import IndexLevel
+from ..columns.index_keys import keys_by_name, shown
 from ..columns.panel_keys import as_times, read_key
 from ..columns.reading import ColumnData, read, read_frame
 from ..errors import AuditError, FillError, listing
 from .cells import CellDetail
 from .drawing import OBSERVED
+from .record import GROUPED_BY, ORDERED_BY
 from .render import COLOURS, harmless
 from .scales import numbers_of
 
@@ -20,22 +21,15 @@ LEVEL = 0.9
 MAX_MARKED_ROWS = 200  # a longer series is drawn as a line, without a dot for each value
 
 
-def is_order(label: Hashable, details: Mapping[str, Any]) -> bool:
-    """Whether a label names the fill's order, as the details or the parameter `order` would."""
-    unnamed = {"index": IndexLevel(None, 0).shown}
-    return any(
-        name == order
-        for order in details.get("order", [])
-        for name in (label, unnamed.get(str(label)))
-    )
+def is_order(label: Hashable, details: Mapping[str, Any], frame: pd.DataFrame) -> bool:
+    """Whether a label names the fill's order."""
+    key = keys_by_name(frame).get(label, label) if isinstance(label, Hashable) else None
+    return shown(key) in details.get(ORDERED_BY, [])
 
 
 def _keys_of(frame: pd.DataFrame, names: Sequence[Hashable]) -> list[ColumnData]:
     """The cells of the columns and index levels that the audit's details name."""
-    frame_data = read_frame(frame)
-    levels = [IndexLevel(name, position) for position, name in enumerate(frame.index.names)]
-    known: dict[Hashable, Hashable] = {level.shown: level for level in levels}
-    known |= {label: label for label in frame_data}
+    frame_data, known = read_frame(frame), keys_by_name(frame)
     if lost := [name for name in names if name not in known]:
         raise AuditError(f"The plot of a series needs {listing(lost)}, which the frame has lost.")
     return [read_key(known[name], frame_data, frame.index) for name in names]
@@ -54,7 +48,7 @@ class SeriesRows(NamedTuple):
         cls, frame: pd.DataFrame, details: Mapping[str, Any], group: Hashable, written: Array
     ) -> "SeriesRows":
         """Without a `group`, it is the one with the most fills."""
-        by, order = details.get("by", []), details.get("order", [])
+        by, order = details.get(GROUPED_BY, []), details.get(ORDERED_BY, [])
         if not order or (group is not None and not by):
             lacking = "groups" if order else "order"
             raise FillError(

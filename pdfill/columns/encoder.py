@@ -108,7 +108,11 @@ class TableEncoder:
         n_levels = np.array([column.codec.n_levels for column in self.used], int)
         nominal = np.array([column.is_nominal for column in self.used], bool)
         roles = (Role.FEATURE,) * self.n_features + (Role.TARGET,) * self.n_targets
-        return Table.of(values[: len(self.used)], n_levels, nominal, roles, self._classes(values))
+        table = Table.of(values[: len(self.used)], n_levels, nominal, roles, self._classes(values))
+        zeros = np.array([column.codec.from_numbers(np.zeros(1))[0] for column in self.used])
+        is_number = np.array([column.measures == NUMBER for column in self.used], bool)
+        is_positive = is_number & (n_levels == 0) & (table.low > zeros)
+        return replace(table, zeros=np.where(is_positive, zeros, -np.inf))
 
     def rows(self, values: Array) -> Rows:
         """Encoded rows as new rows to fill."""

@@ -66,7 +66,7 @@ def _count_candidates(values: Array, sign: int) -> int:
 
 
 def _are_low_codes(values: Array, counts: Array, n_codes: int, n_high_candidates: int) -> bool:
-    if len(values) <= n_codes + 1 or counts[:n_codes].sum() < MIN_CODE_CELLS:
+    if len(values) <= n_codes + 1 or counts[:n_codes].max() < MIN_CODE_CELLS:
         return False
     if values[n_codes] >= 0:  # they are the only negative values
         spacing = np.median(np.diff(values[n_codes : n_codes + LOWEST_VALUES]))
@@ -80,7 +80,7 @@ def _are_low_codes(values: Array, counts: Array, n_codes: int, n_high_candidates
 
 def _stand_apart(values: Array, counts: Array, n_codes: int) -> bool:
     """Whether the first few values repeat, and lie farther from the rest than those span."""
-    if counts[:n_codes].sum() < MIN_CODE_CELLS or counts[n_codes:].sum() < MIN_MEASURED_CELLS:
+    if counts[:n_codes].max() < MIN_CODE_CELLS or counts[n_codes:].sum() < MIN_MEASURED_CELLS:
         return False
     return bool(values[n_codes] - values[n_codes - 1] > values[-1] - values[n_codes] > 0)
 

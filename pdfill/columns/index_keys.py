@@ -19,6 +19,13 @@ class IndexLevel:
     def shown(self) -> Hashable:
         return f"index level {self.position}" if self.name is None else self.name
 
+    @property
+    def names(self) -> list[Hashable]:
+        """What a user may call it. One without a name also goes by its `reset_index` labels."""
+        if self.name is not None:
+            return [self.name]
+        return [self.shown, f"level_{self.position}", *(["index"] if self.position == 0 else [])]
+
     def __repr__(self) -> str:
         return repr(self.shown)
 
@@ -31,8 +38,15 @@ class IndexLevel:
             position = self.position
         else:
             return None
-        level = index.get_level_values(position)
+        level = index.set_names([None] * len(names)).get_level_values(position)  # 0 may be a name
         return read(pd.Series(level.array, dtype=level.dtype, copy=False))
+
+
+def keys_by_name(frame: pd.DataFrame) -> dict[Hashable, Hashable]:
+    """The frame's column labels and index levels, by what a user may call them."""
+    levels = [IndexLevel(name, position) for position, name in enumerate(frame.index.names)]
+    by_name: dict[Hashable, Hashable] = {name: level for level in levels for name in level.names}
+    return by_name | {label: label for label in frame.columns}
 
 
 def shown(label: Hashable) -> Hashable:

@@ -12,7 +12,7 @@ import pandas as pd
 
 from ..choices import Direction
 from ..errors import FillError, check_choice, listing
-from .index_keys import IndexLevel
+from .index_keys import keys_by_name
 from .roles import ColumnRoles, named_columns
 
 PANEL_PARAMETERS = ("by", "order", "limit", "direction")
@@ -77,7 +77,9 @@ class PanelOptions:
                     f"{listing(both)} is in {parameter}, which keeps it out of a fill, and in by "
                     "or order, which use it. Take it out of one of them."
                 )
-        return replace(roles, by=frozenset(by), order=frozenset(order))
+        return replace(
+            roles, by=frozenset(by), order=frozenset(order), judges_runs=self.needs_order
+        )
 
 
 def _is(value: object, flag: bool) -> bool:
@@ -100,12 +102,9 @@ def _checked_limit(limit: Any) -> int | pd.Timedelta | None:
 
 
 def _named_keys(parameter: str, names: Any, frame: pd.DataFrame) -> list[Hashable]:
-    """Labels of columns, and index levels. An unnamed level goes by its `reset_index` name."""
+    """Labels of columns, and index levels."""
     if names is None or names is False:
         return []
-    known: dict[Hashable, Hashable] = {label: label for label in frame.columns}
-    for position, name in enumerate(frame.index.names):
-        unnamed = "index" if frame.index.nlevels == 1 else f"level_{position}"
-        known.setdefault(unnamed if name is None else name, IndexLevel(name, position))
+    known = keys_by_name(frame)
     found = named_columns(parameter, names, list(known), "column or index level")
     return [known[name] for name in found]

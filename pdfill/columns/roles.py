@@ -27,6 +27,7 @@ class ColumnRoles:
     rules: bool = True  # whether to look for keys, codes, outliers and possible values
     by: frozenset[Hashable] = frozenset()  # the columns that the user says name the groups
     order: frozenset[Hashable] = frozenset()
+    judges_runs: bool = False  # whether `limit` or `direction` says what becomes of a run
 
 
 def labels_of(frame: pd.DataFrame) -> list[Hashable]:

@@ -68,7 +68,7 @@ def find_skips(
     for column in judged:
         missing = frame_data[column.label].missing
         regions = finder.find(missing) if finder else ()
-        regions = tuple(r for r in regions if _spans_groups(r, values, roles, frame_data))
+        regions = tuple(r for r in regions if _holds_in_panel(r, used, values, roles, frame_data))
         drivers = tuple(dict.fromkeys(used[region.driver].label for region in regions))
         explained = Skip(Reason(SkipReason.EXPLAINED, drivers), regions) if regions else None
         if _is_tick_box(column, population):
@@ -95,9 +95,22 @@ def _asked_for(label: Hashable, roles: ColumnRoles) -> SkipReason | None:
     return None
 
 
-def _spans_groups(region: Region, values: Array, roles: ColumnRoles, frame_data: FrameData) -> bool:
-    """Whether a region is more than a named group or two, which may just lack the column."""
+def _holds_in_panel(
+    region: Region,
+    used: Sequence[EncodedColumn],
+    values: Array,
+    roles: ColumnRoles,
+    frame_data: FrameData,
+) -> bool:
+    """Whether a region is more than one event, going by the keys that the user named.
+
+    A group or two may just lack the column, and a single series may end in an outage.
+    """
     inside = region.holds(values[region.driver])
+    if used[region.driver].label in roles.order:
+        times = values[region.driver, inside]
+        if roles.judges_runs or len(np.unique(times)) == len(times):
+            return False
     codes = [factorize(frame_data[label])[0][inside] for label in roles.by if label in frame_data]
     return not codes or np.unique(codes, axis=1).shape[1] >= MIN_GROUPS_IN_REGION
 

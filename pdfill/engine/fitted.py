@@ -82,6 +82,8 @@ def fit_model(
 ) -> FittedFill:
     """Fit the method for filling the rows that `laws` were found in, new rows, or both."""
     encoder, method = laws.encoder, spec.method
+    if new_rows and laws.panel:
+        laws.panel.check_suits_new_rows()
     if not method.uses_classes:
         encoder = replace(encoder, classes=None)
     table = encoder.table(tame_fitted_rows(encoder, laws.deduced, as_predictors=method.keeps_rules))

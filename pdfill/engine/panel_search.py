@@ -1,5 +1,6 @@
 """Looks for the groups and the order of a frame's rows, where the user has not named them."""
 
+from collections import Counter
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -9,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Array
-from ..columns.column import EncodedColumn
+from ..columns.column import Column, EncodedColumn
 from ..columns.encoder import TableEncoder
 from ..columns.index_keys import IndexLevel, key_levels
 from ..columns.names import is_named_like_code, is_named_like_counter, is_named_like_time
@@ -30,6 +31,8 @@ MIN_UNIQUE_SHARE = 0.9  # of the rows of a group, that have a time of their own
 MIN_UNIQUE_IN_SERIES = 0.5  # the same without groups, since a clock may be coarse
 MIN_EVEN_SHARE = 0.5  # of the steps, that are of the usual length
 MIN_GROUPS = 8  # without an order; fewer are levels, which every learner can use
+MIN_FACTS_OF_NUMBER = 2  # a measurement may well determine one other column: its own bands
+MAX_LEVELS_OF_CATEGORY = 31  # the other learners make little of a column that has more
 MIN_GRID_SHARE = 0.5  # of all pairs of a group and a time, that have a row
 MIN_GAIN = 0.05  # in likeness, that groups must add to an order
 MIN_LEAD = 0.01  # in likeness, of a candidate over a likelier one
@@ -113,13 +116,14 @@ class PanelSearch:
     def _witnesses(self, keys: list[Hashable]) -> list[tuple[Array, bool]]:
         """The features that have gaps, or else all. Each comes with whether it is nominal.
 
-        Those that a key determines are left out, since their rule does all that can be done.
+        Other times go with any order, and what a key determines needs no help. Those are left out.
         """
-        facts = {rule.value for rule in self.book.keys.values()}
+        left_out = {rule.value for rule in self.book.keys.values()}
+        left_out |= {p for p, column in enumerate(self.encoder.used) if column.family in TIMES}
         columns = [
             (self.values[position], column.is_nominal)
             for position, column in enumerate(self.encoder.used[: self.encoder.n_features])
-            if column.label not in keys and position not in facts
+            if column.label not in keys and position not in left_out
         ]
         return [pair for pair in columns if np.isnan(pair[0]).any()] or columns
 
@@ -160,7 +164,7 @@ class PanelSearch:
 
     def groupings(self, taken: list[Hashable], *, has_order: bool) -> list[Grouping]:
         """Index levels and identifiers, and with an order any column whose values repeat."""
-        determining = {rule.columns[rule.key].label for rule in self.book.keys.values()}
+        n_facts = Counter(rule.columns[rule.key].label for rule in self.book.keys.values())
         ranked, levels = [], []
         for label, data in self._usable():
             column = self.encoder.columns.get(label)
@@ -169,8 +173,8 @@ class PanelSearch:
             if column is None:
                 levels.append(label)
                 ranked.append((0, [label], True, True))
-            elif _is_identifier(column) or (label in determining and column.kind != "numeric"):
-                ranked.append((1, [label], column.kind != "numeric", True))
+            elif _is_identifier(column, n_facts[label]):
+                ranked.append((1, [label], True, True))
             elif has_order and column.kind != "numeric":
                 ranked.append((2, [label], column.kind == "nominal", False))
         if len(levels) > 1:
@@ -193,12 +197,16 @@ def _begins_with_date(data: ColumnData) -> bool:
     return isinstance(first, str) and bool(ISO_DATE.fullmatch(first.strip()))
 
 
-def _is_identifier(column: object) -> bool:
-    if getattr(column, "ignored_as", None) is SkipReason.IDENTIFIER:
+def _is_identifier(column: Column, n_facts: int) -> bool:
+    """Whether a column names things. `n_facts` is the number of columns that it determines."""
+    if column.ignored_as is SkipReason.IDENTIFIER:
         return True
     if not isinstance(column, EncodedColumn) or column.kind == "numeric":
         return False
-    return is_named_like_code(column.label) or is_named_like_counter(column.label)
+    if column.is_nominal and (n_facts or column.codec.n_levels > MAX_LEVELS_OF_CATEGORY):
+        return True
+    is_named = is_named_like_code(column.label) or is_named_like_counter(column.label)
+    return is_named or n_facts >= MIN_FACTS_OF_NUMBER
 
 
 def _unique_share(places: Places) -> float:

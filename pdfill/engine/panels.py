@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Array
+from ..audit.record import GROUPED_BY, ORDERED_BY
 from ..columns.codecs import DURATION, MOMENT
 from ..columns.encoder import TableEncoder
 from ..columns.index_keys import IndexLevel, shown
@@ -31,8 +32,21 @@ class Panel(NamedTuple):
         """What the audit says of it."""
         keys, n_by = self.keys, len(self.keys.by_labels)
         found = [label for label in keys.labels if label not in keys.named]
-        details = {"by": keys.labels[:n_by], "order": keys.labels[n_by:], "found unasked": found}
+        details = {
+            GROUPED_BY: keys.labels[:n_by],
+            ORDERED_BY: keys.labels[n_by:],
+            "found unasked": found,
+        }
         return {name: list(map(shown, labels)) for name, labels in details.items() if labels}
+
+    def check_suits_new_rows(self) -> None:
+        order = self.keys.order
+        is_row_numbers = order and order.label == IndexLevel(None, 0) and order.family == "int"
+        if is_row_numbers and not (self.keys.by or IndexLevel(None, 0) in self.keys.named):
+            raise FillError(
+                "limit and direction='past' need an order, and row numbers may start again in "
+                "each batch. Name a time in order=, or pass order='index' if they go on."
+            )
 
     def long_runs(self, values: Array) -> dict[int, Array]:
         return long_runs(self.keys, values, self.places, so_far=False)

@@ -101,7 +101,10 @@ class Reshaping:
         origins[self.n_features : self.n_features + len(sines)] = list(self.circles)
         origins[list(self.dummies)] = list(self.dummies.values())
         has_spike = np.isin(np.arange(table.n_columns), list(self.spikes))
-        return replace(table, has_spike=has_spike, origins=origins, gap_facts=given.gap_facts)
+        zeros = np.where(has_spike, -np.inf, np.insert(given.zeros, sines, -np.inf))
+        return replace(
+            table, has_spike=has_spike, origins=origins, zeros=zeros, gap_facts=given.gap_facts
+        )
 
     def _carry_back(self, values: Array, days_of: Callable[[Duration], Array]) -> None:
         """Give each missing start the time of its end, less the days between."""

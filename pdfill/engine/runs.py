@@ -7,7 +7,7 @@ from ..arrays import Array
 from ..columns.panel_keys import PanelKeys
 from ..places import Places
 
-ROUNDING = 1e-6  # of a step
+SLACK = 0.1  # of a step, since clocks jitter and months differ in length
 
 
 def long_runs(keys: PanelKeys, values: Array, places: Places, *, so_far: bool) -> dict[int, Array]:
@@ -33,7 +33,7 @@ def long_runs(keys: PanelKeys, values: Array, places: Places, *, so_far: bool) -
                 follows_on[nexts] & (not so_far), times[nexts], times[lasts] + keys.step
             )
             # Three missing hours lie between observations that are four hours apart.
-            is_long = after - before > keys.limit_in_time + keys.step * (1 + ROUNDING)
+            is_long = after - before > keys.limit_in_time + keys.step * (1 + SLACK)
         else:
             is_long = lasts - firsts >= keys.limit
         if is_long.any():

@@ -190,7 +190,8 @@ def keep_rules(
         if not fitted.keeps_possible_values:
             found.value[guessed] = column.possible.plainly_nearest(values)
             continue
-        unbounded = guessed & (False if found.unbounded is None else found.unbounded)
+        follows_trends = encoder.rules and found.unbounded is not None
+        unbounded = guessed & (found.unbounded if follows_trends else False)
         rows[position], places[position] = batch.selection[label].rows[guessed], (found, guessed)
         guesses[position] = Guesses(column, values, unbounded[guessed])
         if position in book.by_column:

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from ..columns.column import EncodedColumn
-from ..columns.index_keys import IndexLevel
 from ..columns.level_codecs import IdentifierCodec
+from ..columns.panel_keys import read_key
 from ..columns.possible import levels_of
 from ..columns.reading import read
 from ..engine import CheckedInput
@@ -27,9 +27,8 @@ def _pairs(labels: dict[int, tuple[Hashable, Hashable]], given: CheckedInput) ->
     """Those of one partition."""
 
     def cells(label: Hashable) -> pd.Series:
-        if isinstance(label, IndexLevel):
-            return pd.Series(given.frame.index.get_level_values(label.position))
-        return given.frame[label].reset_index(drop=True)
+        data = read_key(label, given.data, given.frame.index)
+        return pd.Series(data.array, dtype=data.array.dtype)
 
     return {
         number: pd.concat(map(cells, pair), axis=1, keys=[0, 1]).dropna().drop_duplicates()

@@ -1,6 +1,6 @@
 """A method's guesses for one column, and what it costs to change them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -21,28 +21,34 @@ class Guesses:
     column: EncodedColumn
     values: Array
     unbounded: Array  # whether a guess follows a trend, and so may leave the observed range
-    doubt: float = 1.0  # the method's error, over that of the column's mean
+    doubts: Array | None = None  # by row: the method's error, over that of the column's mean
     level_shares: Array | None = None  # [row, level]; NaN where the method gave none
 
     def weigh(self, rows: Array, distributions: list[Distribution], spread: float) -> None:
         """Learn how sure the guesses are, which are for `rows`, if the method says."""
         for given in distributions:
+            _, own, theirs = np.intersect1d(rows, given.rows, True, return_indices=True)
             if given.level_shares is None and given.tested is not None:
                 residuals = given.tested.truth - given.tested.guesses
                 error = float(np.sqrt(np.mean((residuals / spread) ** 2)))
-                self.doubt = min(max(error, MIN_DOUBT), 1.0)
+                if self.doubts is None:
+                    self.doubts = np.ones(len(rows), np.float32)
+                self.doubts[own] = min(max(error, MIN_DOUBT), 1.0)
             elif given.level_shares is not None:
                 if self.level_shares is None:
                     shape = len(rows), given.level_shares.shape[1]
                     self.level_shares = np.full(shape, np.nan, np.float32)
-                _, own, theirs = np.intersect1d(rows, given.rows, True, return_indices=True)
                 self.level_shares[own] = given.level_shares[theirs]
 
     def take(self, places: Array) -> Self:
         """The guesses at some places, where -1 gives none."""
         shares = None if self.level_shares is None else self.level_shares[places]
         values = np.where(places >= 0, self.values[places], np.nan)
-        return replace(self, values=values, unbounded=self.unbounded[places], level_shares=shares)
+        doubts = None if self.doubts is None else self.doubts[places]
+        return type(self)(self.column, values, self.unbounded[places], doubts, shares)
+
+    def doubt(self, rows: Array | slice = slice(None)) -> Array | float:
+        return 1.0 if self.doubts is None else self.doubts[rows].astype(float)
 
     def possible(self, values: Array, rows: Array | slice = slice(None)) -> Array:
         """The nearest values that the column could hold, in some of the rows."""
@@ -57,7 +63,7 @@ class Guesses:
         """The cost of `values` in place of the guesses: about 1 for an error of the usual size."""
         guesses = self.values[rows]
         if not self.column.is_unordered:
-            squares = ((values - guesses) / (spread * self.doubt)) ** 2
+            squares = ((values - guesses) / (spread * self.doubt(rows))) ** 2
             return np.asarray(np.minimum(squares, MAX_CHANGE + np.log1p(squares)))
         costs = 1.0 * (values != guesses)
         if self.level_shares is None:

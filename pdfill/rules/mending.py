@@ -47,7 +47,7 @@ def _starts(book: Rulebook, known: Subset, guesses: dict[int, Guesses]) -> dict[
         for column in part.by_column.keys() & guesses.keys():
             own, possible = guesses[column], guesses[column].column.possible
             at_spike = possible.keeps_spike & (own.values == possible.spike)
-            doubts[column] = guessed[column] * np.where(at_spike, SPIKE_DOUBT, own.doubt)
+            doubts[column] = guessed[column] * np.where(at_spike, SPIKE_DOUBT, own.doubt())
             ranges[column] = (
                 np.where(own.unbounded, possible.limits[0], possible.low),
                 np.where(own.unbounded, possible.limits[1], possible.high),

@@ -233,3 +233,8 @@ def test_numeric_keeps_fills_continuous_but_still_passes_over_codes(random):
 def test_the_median_of_one_column():
     frame = pd.DataFrame({"v": [1.5, 2.5, 100.5, None]})
     assert fill(frame, "simple", strategy="median")["v"][3] == 2.5
+
+
+def test_an_8_and_a_9_that_do_not_repeat_are_no_codes():
+    filled = fill(pd.DataFrame({"level": [1.0, None, 3, 4, 8, 9]}), "simple")
+    assert filled["level"][1] == 5

@@ -105,5 +105,5 @@ def test_a_file_does_not_name_a_key_that_was_dropped(tmp_path):
     filled = gapped_panel().rename(columns={"firm": "Ada"}).fill.auto(by="Ada", order="year")
     filled.to_parquet(tmp_path / "all.parquet")
     audit = pd.read_parquet(tmp_path / "all.parquet").fill.audit()
-    assert audit.details["by"] == ["Ada"] and audit.steps[0]["parameters"]["by"] == "Ada"
+    assert audit.details["grouped by"] == ["Ada"] and audit.steps[0]["parameters"]["by"] == "Ada"
     assert "Ada" not in filled.attrs["pdfill"]

@@ -32,7 +32,7 @@ def test_a_panel_is_filled_better_than_by_interpolation_or_by_its_rows():
     carried = gapped.groupby("firm")["plan"].ffill()
     assert (filled["plan"] != truth["plan"]).sum() <= (carried != truth["plan"]).sum()
     audit = filled.fill.audit()
-    assert (audit.details["by"], audit.details["order"]) == (["firm"], ["year"])
+    assert (audit.details["grouped by"], audit.details["ordered by"]) == (["firm"], ["year"])
     assert "found unasked" not in audit.details
     assert "grouped by firm and ordered by year" in audit.describe()
 
@@ -151,6 +151,32 @@ def test_missing_keys_stay_and_their_rows_are_filled():
     assert filled["sales"].notna().all() and filled["firm"].isna().equals(gapped["firm"].isna())
     has_no_time = gapped["year"].isna() & gapped["firm"].notna()
     assert error(*(frame[has_no_time] for frame in (truth, gapped, filled))) < 5  # sd is 30
+
+
+def test_an_outage_at_the_end_is_not_explained_by_a_named_order():
+    gapped = sensors(500).reset_index(names="when")
+    gapped.loc[476:, "temp"] = np.nan
+    assert fill(gapped, "auto", order="when")["temp"].notna().all()
+    late = walks(30, 12).assign(sales=lambda d: d["sales"].where(d["year"] < 2001))
+    fill(late, "auto", warns="explained by 'year'", **KEYS)
+    assert fill(late, "auto", limit=2, **KEYS)["sales"].notna().all()
+
+
+def test_small_groups_beside_huge_ones_are_filled_on_their_own_scale():
+    truth, random = walks(40, 20)[["firm", "year"]], np.random.default_rng(0)
+    logs = random.normal(0, 4, (40, 1)) + random.normal(0, 0.02, (40, 20)).cumsum(axis=1)
+    truth["sales"] = np.exp(logs.ravel())
+    gapped = scattered(truth, ["sales"])
+    ratios = (gapped.fill.auto(rules=False, **KEYS)["sales"] / truth["sales"])[
+        gapped["sales"].isna()
+    ]
+    assert ratios.between(0.85, 1.15).all()
+
+
+def test_index_levels_may_be_named_by_numbers():
+    gapped = scattered(walks(10, 10), GAPPED).set_index(["firm", "year"])
+    found = gapped.rename_axis([1, 0]).fill.auto(by=1, order=0)
+    assert_frame_equal(found.set_axis(gapped.index), gapped.fill.auto(**KEYS))
 
 
 def test_groups_of_one_row_go_by_their_other_columns():

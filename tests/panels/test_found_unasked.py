@@ -13,7 +13,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::pdfill.FillWarning")
 
 def keys(frame, **parameters):
     details = frame.fill.auto(**parameters).fill.audit().details
-    return details.get("by"), details.get("order")
+    return details.get("grouped by"), details.get("ordered by")
 
 
 def panel():
@@ -59,6 +59,13 @@ def test_an_identifier_alone():
     assert keys(scattered(walks(300, 4), ["sales"]).drop(columns="year")) == (["firm"], None)
 
 
+def test_a_measurement_that_determines_its_own_bands_is_no_group():
+    random = np.random.default_rng(0)
+    storms = pd.DataFrame({"wind": 5 * random.integers(4, 30, 600)})
+    storms["band"], storms["hpa"] = storms["wind"] // 30, random.normal(1020 - storms["wind"], 9)
+    assert keys(scattered(storms, ["hpa"])) == (None, None)
+
+
 def test_the_other_key_is_found_beside_a_named_one():
     assert keys(panel(), by="firm") == keys(panel(), order="year") == (["firm"], ["year"])
 
@@ -70,9 +77,9 @@ def test_false_turns_it_off():
 
 def test_not_when_scikit_learn_drives():
     details = pdfill.AutoImputer().fit_transform(panel(), None).fill.audit().details
-    assert "by" not in details and "order" not in details
+    assert "grouped by" not in details and "ordered by" not in details
     named = pdfill.AutoImputer(by="firm").fit_transform(panel(), None).fill.audit().details
-    assert named["by"] == ["firm"] and "order" not in named
+    assert named["grouped by"] == ["firm"] and "ordered by" not in named
 
 
 def test_not_through_an_ignored_column_or_the_target():

@@ -36,6 +36,13 @@ def test_rows_that_are_absent_lengthen_a_run_in_time_only():
     assert frame.fill.auto(limit="3h")["temp"].isna().iloc[100]
 
 
+def test_a_clock_may_jitter():
+    frame = sensors(300)
+    frame.index += pd.to_timedelta(np.random.default_rng(0).integers(3, size=300), "s")
+    frame.iloc[2::5, 0] = np.nan
+    assert frame.fill.auto(limit="1h")["temp"].notna().all()
+
+
 def test_a_run_ends_with_its_group():
     frame = walks(10, 8)
     frame.loc[[6, 7, 8, 9, 20, 21, 22], "sales"] = np.nan
@@ -48,6 +55,8 @@ def test_without_a_time_the_index_orders_the_runs():
     assert filled.isna().tolist() == [False, False, False, True, True, False]
     with pytest.raises(pdfill.FillError, match="need an order"):
         pd.Series([1.5, None, 3.5], list("abc")).fill.auto(limit=1)
+    with pytest.raises(pdfill.FillError, match="row numbers may start again"):
+        pdfill.AutoImputer(direction="past").fit(filled.to_frame())
 
 
 @ignoring_drift

@@ -51,7 +51,7 @@ def test_unasked_a_new_row_gets_the_same_fill_in_any_batch():
     _, train, new = split_panel()
     imputer = pdfill.AutoImputer().fit(train)
     whole = imputer.transform(new)
-    assert whole.fill.audit().details["by"] == ["firm"]
+    assert whole.fill.audit().details["grouped by"] == ["firm"]
     for rows in ([3], [7, 3, 100], slice(None, None, -2)):
         assert_frame_equal(imputer.transform(new.iloc[rows]), whole.iloc[rows], check_exact=True)
 
@@ -86,6 +86,25 @@ def test_a_fit_without_gaps_is_ready_for_an_outage():
         assert rmse(truth[label], cells, filled[label]) < rmse(
             truth[label], cells, cells.interpolate()
         )
+
+
+def test_a_decay_goes_on_below_the_fitted_range():
+    truth = walks(30, 36)[["firm", "year", "sales"]]
+    noise = np.random.default_rng(0).normal(0, 0.02, (30, 36)).cumsum(axis=1).ravel()
+    truth["sales"] = 1000 * np.exp(noise - (truth["year"] - 1990) / 6)
+    gapped, is_new = scattered(truth, ["sales"]), truth["year"] >= 2014
+    filled = pdfill.AutoImputer(**KEYS).fit(gapped[~is_new]).transform(gapped[is_new])
+    assert (filled["sales"] / truth["sales"][is_new]).between(0.7, 1.4).all()
+
+
+def test_a_repair_does_not_depend_on_the_other_gaps_of_the_batch():
+    truth = walks(30, 30).round(1).assign(total=lambda d: d["sales"] + d["staff"])
+    gapped, is_new = scattered(truth, ["sales", "staff", "total"], 0.3), truth["year"] >= 2010
+    imputer, new = pdfill.AutoImputer().fit(gapped[~is_new]), gapped[is_new]
+    whole = imputer.transform(new)
+    for n_gaps in (2, 3):
+        chosen = new.isna().sum(axis=1) == n_gaps
+        assert_frame_equal(imputer.transform(new[chosen]), whole[chosen], check_exact=True)
 
 
 def test_fit_transform_equals_the_accessor():

@@ -18,7 +18,7 @@ import pdfill.dask
 from pdfill import AuditError, FillError, FillWarning
 from pdfill.kernels import work
 from pdfill.methods import IMPUTERS
-from pdfill.partitioned import fill
+from pdfill.partitioned import filler
 
 D, S, N = pd.DataFrame, pd.Series, np.nan
 
@@ -32,13 +32,13 @@ def _objects_stay_objects():
 @pytest.fixture
 def fills(monkeypatch):
     """The length and the thread count of each frame that gets filled."""
-    seen, fill_new_rows = [], fill.fill_new_rows
+    seen, fill_new_rows = [], filler.fill_new_rows
 
     def counting(fitted, options, given, **others):
         seen.append((len(given.frame), work._current.get().threads))
         return fill_new_rows(fitted, options, given, **others)
 
-    monkeypatch.setattr(fill, "fill_new_rows", counting)
+    monkeypatch.setattr(filler, "fill_new_rows", counting)
     return seen
 
 

@@ -20,7 +20,7 @@ from .seasons import Clock
 from .stage import Stage
 from .surroundings import Cells, Completion, Surroundings
 
-MAX_SAMPLE_ROWS = 12_000
+MAX_SAMPLE_ROWS = 10_000
 MIN_LESSONS = 12
 
 Model = QuantityModel | NominalModel

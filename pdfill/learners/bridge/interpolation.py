@@ -1,5 +1,7 @@
 """The plain estimate: the line between a gap's anchors, or without an order its group's mean."""
 
+from functools import cached_property
+
 import numpy as np
 
 from ...arrays import Array
@@ -14,17 +16,19 @@ class Interpolation:
     def __init__(self, table: Table, column: int, values: Array) -> None:
         self.values, self.n_levels = values, int(table.n_levels[column])
         self.low, self.span = table.low[column], table.high[column] - table.low[column] or 1
-        self.unit = None
         if self.n_levels:
             self.levels = Levels(values, self.n_levels)
-        elif table.places and table.places.has_groups:  # only those have means
-            self.unit = Series.of((values - self.low) / self.span)
+
+    @cached_property
+    def unit(self) -> Series:
+        """Only gaps without a time need its sums."""
+        return Series.of((self.values - self.low) / self.span)
 
     def estimate(self, anchors: Anchors) -> Array:
         """Values or level shares, as in `Estimates`."""
         if not self.n_levels:
             line = anchors.line(self.values)
-            if self.unit and not anchors.is_timed.all():
+            if not anchors.is_timed.all():
                 means = self.low + self.span * self.unit.mean(anchors)
                 line = np.where(anchors.is_timed, line, means)
             return line[:, None]

@@ -26,7 +26,7 @@ from .nominals import NominalModel
 from .stage import Stage
 from .surroundings import Cells, Surroundings
 
-CELL_NS = 5000
+CELL_NS = 10_000
 
 Estimator = Callable[[Anchors, Cells], Estimates]
 

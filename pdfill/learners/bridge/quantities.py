@@ -107,7 +107,7 @@ class QuantityModel:
 
     def _indices_of(self, completed: Array, times: Array) -> Array:
         terms = self.helpers.terms(completed, times)
-        return np.array([self.by_change.predict(terms), self.by_level.predict(terms)])
+        return np.array([self.by_change.predict(terms), self.by_level.predict(terms)], np.float32)
 
     def _features(
         self, scene: Scene, indices: list[Series], anchors: Anchors, cells: Cells

@@ -1,5 +1,7 @@
 """Puts each column on the scale on which its changes are most alike in size."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ...arrays import Array, scattered
@@ -9,52 +11,71 @@ from ..base import MAX_LEVELS
 
 SAMPLE_PAIRS = 2000
 MIN_PAIRS = 20
-N_BENDS_TRIED = 8
+N_SHIFTS = 8
 MIN_GAIN = 0.05  # in nats per pair, for a logarithm to be taken
 MAX_DEVIATIONS = 1e3
-MAX_LOG = 30.0
+MAX_LOG = 100.0
+LOWEST_LOG = -7.0  # below the least fitted value; a new row may hold a 0
+
+
+class Curve(NamedTuple):
+    """Maps values to `(value - origin) / unit`, or to the logarithm of that."""
+
+    origin: float
+    unit: float
+    knee: float | None  # the logarithm below which it goes on straight; None for no logarithm
+
+    def forward(self, values: Array) -> Array:
+        ratios = (values - self.origin) / self.unit
+        if self.knee is None:
+            return ratios
+        least = np.exp(self.knee)
+        return np.asarray(np.log(np.maximum(ratios, least)) + np.minimum(ratios / least - 1, 0))
+
+    def backward(self, bent: Array) -> Array:
+        if self.knee is not None:
+            bent = np.exp(bent.clip(self.knee, MAX_LOG)) * (1 + np.minimum(bent - self.knee, 0))
+        return np.asarray(self.origin + self.unit * bent)
+
+    def slope(self, bent: Array) -> Array:
+        if self.knee is None:
+            return np.full(bent.shape, self.unit)
+        return np.asarray(self.unit * np.exp(bent.clip(self.knee, MAX_LOG)))
 
 
 class Scales:
-    """Standardises quantities, after `log(1 + bend * unit value)` if they have a bend.
+    """Standardises quantities, after a logarithm if their changes grow with their level.
 
     Two levels, or a few ordered ones, count as numbers. Other levels keep their codes.
     """
 
     def __init__(self, table: Table) -> None:
         self.is_nominal = (table.nominal & (table.n_levels > 2)) | (table.n_levels > MAX_LEVELS)
-        self.low, self.span = table.low, np.where(table.varies, table.high - table.low, 1)
-        self.bends, self.centres, self.spreads = np.zeros((3, table.n_columns))
+        self.curves: dict[int, Curve] = {}
+        self.centres, self.spreads = np.zeros(table.n_columns), np.ones(table.n_columns)
         pairs = _neighbours(table.places)
         for column in np.flatnonzero(~self.is_nominal).tolist():
-            unit = (table.values[column] - self.low[column]) / self.span[column]
+            cells, low = table.values[column], table.low[column]
+            curve = Curve(low, table.high[column] - low or 1, None)
             if not table.n_levels[column]:
-                self.bends[column] = _best_bend(unit[pairs])
-            bent = _bent(unit[~np.isnan(unit)], self.bends[column])
+                curve = _best_curve(curve, cells[pairs], table.zeros[column])
+            self.curves[column], bent = curve, curve.forward(cells[~np.isnan(cells)])
             if len(bent):
-                self.centres[column], self.spreads[column] = bent.mean(), bent.std()
-        self.spreads[self.spreads == 0] = 1
+                self.centres[column], self.spreads[column] = bent.mean(), bent.std() or 1
 
     def forward(self, column: int, values: Array) -> Array:
         if self.is_nominal[column]:
             return values
-        bent = _bent((values - self.low[column]) / self.span[column], self.bends[column])
-        scaled = (bent - self.centres[column]) / self.spreads[column]
+        scaled = (self.curves[column].forward(values) - self.centres[column]) / self.spreads[column]
         return np.asarray(scaled.clip(-MAX_DEVIATIONS, MAX_DEVIATIONS))
 
     def backward(self, column: int, scaled: Array) -> Array:
-        unit = scaled * self.spreads[column] + self.centres[column]
-        if bend := self.bends[column]:
-            unit = np.copysign(np.expm1(np.minimum(np.abs(unit), MAX_LOG)), unit) / bend
-        return np.asarray(self.low[column] + unit * self.span[column])
+        return self.curves[column].backward(scaled * self.spreads[column] + self.centres[column])
 
     def slope(self, column: int, scaled: Array) -> Array:
         """The column's own units in one scaled unit, around some values."""
-        slope = np.full(len(scaled), self.spreads[column] * self.span[column])
-        if bend := self.bends[column]:
-            logs = np.abs(scaled * self.spreads[column] + self.centres[column])
-            slope *= np.exp(np.minimum(logs, MAX_LOG)) / bend
-        return slope
+        bent = scaled * self.spreads[column] + self.centres[column]
+        return np.asarray(self.curves[column].slope(bent) * self.spreads[column])
 
 
 def _neighbours(places: Places | None) -> Array:
@@ -66,22 +87,26 @@ def _neighbours(places: Places | None) -> Array:
     return np.asarray(rows[np.array([firsts, firsts + 1])])
 
 
-def _bent(unit: Array, bend: float) -> Array:
-    return np.copysign(np.log1p(bend * np.abs(unit)), unit) if bend else unit
-
-
-def _best_bend(pairs: Array) -> float:
-    """The bend under which the steps between pairs of neighbours are likeliest, or 0."""
+def _best_curve(straight: Curve, pairs: Array, zero: float) -> Curve:
+    """The curve under which the steps between pairs of neighbours are likeliest."""
     pairs = pairs[:, np.abs(pairs[0] - pairs[1]) > 0]
     if pairs.shape[1] < MIN_PAIRS:
-        return 0.0
+        return straight
 
-    def log_likelihood(bend: float) -> float:
-        steps = np.diff(_bent(pairs, bend), axis=0)
-        stretch = np.log(bend / (1 + bend * pairs)).mean() if bend else 0.0
-        return float(stretch - np.log(np.abs(steps - np.median(steps)).mean() + 1e-12))
+    def log_likelihood(curve: Curve) -> float:
+        bent = curve.forward(pairs)
+        steps = bent[1] - bent[0]
+        size = np.abs(steps - np.median(steps)).mean() + 1e-12
+        return float(-np.log(curve.slope(bent)).mean() - np.log(size))
 
-    # Bounded by the small values, so that a pile at the low end cannot stretch the scale.
-    limit = 4 / np.quantile(pairs[pairs > 0], 0.25)
-    best = max(np.geomspace(1, max(limit, 2), N_BENDS_TRIED), key=log_likelihood)
-    return float(best) if log_likelihood(best) > log_likelihood(0) + MIN_GAIN else 0.0
+    # The shifts are bounded by the small values, so that a pile at the low end is not stretched.
+    low, span = straight.origin, straight.unit
+    shifts = np.geomspace(
+        span, min(np.quantile(pairs[pairs > low] - low, 0.25) / 4, span / 2), N_SHIFTS
+    )
+    best = max((Curve(low - shift, shift, 0.0) for shift in shifts), key=log_likelihood)
+    if np.isfinite(zero):
+        # Only the plain logarithm still holds for new rows below the fitted range.
+        plain = Curve(zero, low - zero, LOWEST_LOG)
+        best = plain if log_likelihood(plain) > log_likelihood(best) - MIN_GAIN else best
+    return best if log_likelihood(best) > log_likelihood(straight) + MIN_GAIN else straight
