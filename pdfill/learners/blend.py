@@ -67,6 +67,13 @@ class Mix:
         """The weight of the estimates that go by a row's group and time."""
         return sum(weight for name, weight in self.weights.items() if name in CONTEXT_ESTIMATES)
 
+    def of_context_alone(self) -> "Mix":
+        """The mix without the other estimates, unless they are all that it has."""
+        if not (share := self.context_share):
+            return self
+        kept = {name: weight for name, weight in self.weights.items() if name in CONTEXT_ESTIMATES}
+        return replace(self, weights={name: weight / share for name, weight in kept.items()})
+
     def _spreads(self, estimates: Estimates) -> Array | None:
         """The likely size of each error, by the row and by its context as they are weighted."""
         if not (share := self.context_share):

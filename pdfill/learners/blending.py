@@ -9,7 +9,7 @@ from ..arrays import Array
 from ..holdout import GapShapes
 from ..predictions import Distribution, Predictions
 from ..table import Rows, Table
-from .base import BASELINE, CONTEXT_ERROR, Situation, best_guess
+from .base import BASELINE, CONTEXT_ERROR, INTERPOLATION, Situation, best_guess
 from .blend import Mix, fit_mixes
 from .ensemble import Ensemble, FirstPass
 from .trials import HoldoutPredictions, run_trials
@@ -64,20 +64,27 @@ class Learned:
         }
 
     def split(
-        self, situation: Situation, rows: Array, first_pass: FirstPass
+        self, situation: Situation, rows: Array, first_pass: FirstPass, table: Table
     ) -> Iterator[tuple[Mix, Array]]:
         """The gaps at some rows, by the mix that fills them."""
         if not self.context_mixes:
             yield self.mixes[situation], rows
             return
         column = situation.column
-        errors = first_pass.estimates[column][CONTEXT_ERROR][
-            first_pass.gaps[column].searchsorted(rows), 0
-        ]
+        estimates, gaps = first_pass.estimates[column], first_pass.gaps[column].searchsorted(rows)
+        errors, line = estimates[CONTEXT_ERROR][gaps, 0], estimates[INTERPOLATION][gaps, 0]
         has_context = np.isfinite(errors) & (errors <= self.max_context_errors[situation])
-        for mixes, chosen in ((self.context_mixes, has_context), (self.mixes, ~has_context)):
+        # The other learners know nothing of a series that has left the fitted range.
+        has_left = (line < table.low[column]) | (line > table.high[column])
+        has_left &= table.n_levels[column] == 0
+        mix = self.context_mixes[situation]
+        for its_mix, chosen in (
+            (mix, has_context & ~has_left),
+            (mix.of_context_alone(), has_context & has_left),
+            (self.mixes[situation], ~has_context),
+        ):
             if chosen.any():
-                yield mixes[situation], rows[chosen]
+                yield its_mix, rows[chosen]
 
 
 def _error_of(mix: Mix, cells: HoldoutPredictions) -> float:
@@ -113,7 +120,7 @@ class Blend:
         shares = np.zeros(rows.gaps.size if table.places else 0, np.float32)
         for situation, its_rows in training.by_situation(first_pass.query.values, gaps).items():
             column = situation.column
-            for mix, gap_rows in self.learned.split(situation, its_rows, first_pass):
+            for mix, gap_rows in self.learned.split(situation, its_rows, first_pass, table):
                 estimates = self.ensemble.estimate(first_pass, situation, mix.weights, gap_rows)
                 guesses, doubts, level_shares = mix.apply(estimates)
                 cells = cells_by_column[column][gaps[column].searchsorted(gap_rows)]
