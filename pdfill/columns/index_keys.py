@@ -29,8 +29,10 @@ class IndexLevel:
     def __repr__(self) -> str:
         return repr(self.shown)
 
-    def read(self, index: pd.Index) -> ColumnData | None:
+    def read(self, index: pd.Index, *, even_row_numbers: bool = False) -> ColumnData | None:
         """This level of an index, if it has it."""
+        if _is_row_numbers(index) and not even_row_numbers:
+            return None
         names = list(index.names)
         if self.name is not None and self.name in names:
             position = names.index(self.name)
@@ -54,10 +56,13 @@ def shown(label: Hashable) -> Hashable:
     return label.shown if isinstance(label, IndexLevel) else label
 
 
+def _is_row_numbers(index: pd.Index) -> bool:
+    return bool(index.nlevels == 1 and index.name is None and index.dtype.kind in "iu")
+
+
 def key_levels(index: pd.Index, labels: Collection[Hashable]) -> list[IndexLevel]:
     """The levels that could be keys. One that is also a column goes by what is said of that."""
-    is_row_numbers = index.nlevels == 1 and index.name is None and index.dtype.kind in "iu"
-    if is_row_numbers:
+    if _is_row_numbers(index):
         return []
     return [
         IndexLevel(name, position)

@@ -1,8 +1,10 @@
 """Reads the columns or index levels that give a frame's rows their groups and their order."""
 
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -18,24 +20,31 @@ from .reading import NUMBERS, TIMES, ColumnData, FrameData, read
 from .text import placeholders_among
 
 ISO_DATE = re.compile(r"\d{4}-\d\d(-\d\d([T ]\d\d:\d\d.*)?)?")
-_UTC_OFFSET = re.compile(r":\d\d(\.\d+)? ?(Z|[+-]\d\d(:?\d\d)?)$")
+_WITH_OFFSET = r".*:\d\d(\.\d+)? ?(Z|[+-]\d\d(:?\d\d)?)"
+
+
+def find_key(
+    label: Hashable, frame_data: FrameData, index: pd.Index, *, is_named: bool
+) -> ColumnData | None:
+    """The cells of a column or an index level. New rows may have either under the same name."""
+    level = label if isinstance(label, IndexLevel) else IndexLevel(label, 0)
+    return frame_data.get(level.name) or level.read(index, even_row_numbers=is_named)
 
 
 def read_key(label: Hashable, frame_data: FrameData, index: pd.Index) -> ColumnData:
-    """The cells of a column or an index level. New rows may have either under the same name."""
-    name = label.name if isinstance(label, IndexLevel) else label
-    level = label if isinstance(label, IndexLevel) else IndexLevel(label, 0)
-    data = frame_data.get(name) or level.read(index)
-    if data is None:
+    if (data := find_key(label, frame_data, index, is_named=True)) is None:
         raise FillError(
-            f"The fit took its groups or their order from {label!r}, and this frame has no such "
-            "column or index level. Add it, or fit with by=False and order=False."
+            f"by or order names {label!r}, and this frame has no such column or index level. "
+            "Add it, or fit again without it."
         )
     return data
 
 
-def as_times(data: ColumnData) -> ColumnData | None:
-    """The cells as values that have an order, if they can be. Text must be ISO dates."""
+def as_times(data: ColumnData, *, coerce: bool = False) -> ColumnData | None:
+    """The cells as values that have an order, if they can be.
+
+    Text must be ISO dates. With `coerce`, any other text counts as missing.
+    """
     is_ordered = isinstance(data.dtype, pd.CategoricalDtype) and data.dtype.ordered
     if data.family in NUMBERS + TIMES or data.missing.all():
         return data
@@ -44,19 +53,19 @@ def as_times(data: ColumnData) -> ColumnData | None:
     codes, distinct = factorize(data)
     values = pd.Series(np.asarray(distinct, object)).infer_objects()
     if pd.api.types.infer_dtype(values) == "string":
-        values = _parsed(values.mask(placeholders_among(distinct)).str.strip())
+        values = _parsed(values.mask(placeholders_among(distinct)).str.strip(), coerce)
     if values is None or read(values).family not in NUMBERS + TIMES:
         return data if is_ordered else None
     return read(values.reindex(codes))
 
 
-def _parsed(texts: pd.Series) -> pd.Series | None:
-    present = texts.dropna()
-    if not present.str.fullmatch(ISO_DATE.pattern).all():
-        return None
-    has_offset = len(present) > 0 and bool(_UTC_OFFSET.search(present.iloc[0]))
-    times = pd.to_datetime(texts, format="ISO8601", utc=has_offset, errors="coerce")
-    return times if times.count() == len(present) else None
+def _parsed(texts: pd.Series, coerce: bool) -> pd.Series | None:
+    """Texts with an offset give times in UTC."""
+    dates = texts.where(texts.str.fullmatch(ISO_DATE.pattern, na=False))
+    times = pd.to_datetime(dates, format="ISO8601", utc=True, errors="coerce")
+    if not dates.str.fullmatch(_WITH_OFFSET, na=False).any():
+        times = times.dt.tz_localize(None)
+    return times if coerce or times.count() == texts.count() else None
 
 
 @dataclass(frozen=True)
@@ -83,15 +92,10 @@ class TimeKey:
             codec = quantity_codec(data)
         return cls(label, codec, data.family), codec.encode(data)
 
-    def times(self, given: ColumnData) -> Array:
-        if given.missing.all():
-            return np.full(len(given.missing), np.nan)
-        try:
-            return self.codec.encode(
-                given if self.family == "category" else as_times(given) or given
-            )
-        except Mismatch:
-            raise _of_another_sort(self.label, given) from None
+    def times(self, given: ColumnData, *, coerce: bool) -> Array:
+        """The times of new rows. Raises Mismatch if they are of another sort."""
+        data = given if self.family == "category" else as_times(given, coerce=coerce) or given
+        return np.full(len(data.missing), np.nan) if data.missing.all() else self.codec.encode(data)
 
 
 @dataclass(frozen=True)
@@ -117,19 +121,19 @@ class GroupKeys:
         of_groups[:, groups[groups >= 0]] = np.array(codes)[:, groups >= 0]
         return cls(list(labels), codecs, list(map(holds_numbers, keys)), of_groups), groups
 
-    def groups(self, keys: Sequence[ColumnData]) -> Array:
+    def groups(self, codes: Sequence[Array]) -> Array:
         """The groups of new rows. Those that were not fitted get numbers beyond the fitted ones."""
-        codes = [self._codes(place, data) for place, data in enumerate(keys)]
-        return _combined(np.hstack((self.codes, codes)))[self.codes.shape[1] :]
+        numbers = np.nan_to_num(codes, nan=-1).astype(np.int64)
+        return _combined(np.hstack((self.codes, numbers)))[self.codes.shape[1] :]
 
-    def _codes(self, place: int, data: ColumnData) -> Array:
+    def encode(self, place: int, data: ColumnData) -> Array:
+        """The codes of one key in new rows. Raises Mismatch if they are of another sort."""
         if data.missing.all():
-            return np.full(len(data.missing), -1)
-        if data.family is None or holds_numbers(data) != self.are_numbers[place]:
-            raise _of_another_sort(self.labels[place], data)
-        codec = self.codecs[place]
-        codes = np.nan_to_num(codec.encode(data), nan=-1).astype(np.int64)
-        return np.where(codes == codec.n_levels, codes + factorize(data)[0], codes)
+            return np.full(len(data.missing), np.nan)
+        if holds_numbers(data) != self.are_numbers[place]:
+            raise Mismatch
+        codes = self.codecs[place].encode(data)
+        return np.where(codes == self.codecs[place].n_levels, codes + factorize(data)[0], codes)
 
 
 def holds_numbers(data: ColumnData) -> bool:
@@ -195,11 +199,26 @@ class PanelKeys:
         return [*self.by_labels, *([self.order.label] if self.order else [])]
 
     def places(self, frame_data: FrameData, index: pd.Index) -> Places:
+        """The places of new rows."""
+
+        def encoded(label: Hashable, encode: Callable[[ColumnData], Array]) -> Array:
+            if label in self.named:
+                data = read_key(label, frame_data, index)
+                try:
+                    return encode(data)
+                except Mismatch:
+                    raise _of_another_sort(label, data) from None
+            # The user does not know that a key was found, so rows without it just have no place.
+            with suppress(Mismatch):
+                if found := find_key(label, frame_data, index, is_named=False):
+                    return encode(found)
+            return np.full(len(index), np.nan)
+
         groups = times = None
-        if self.by:
-            groups = self.by.groups([read_key(key, frame_data, index) for key in self.by.labels])
-        if self.order:
-            times = self.order.times(read_key(self.order.label, frame_data, index))
+        if by := self.by:
+            groups = by.groups([encoded(k, partial(by.encode, n)) for n, k in enumerate(by.labels)])
+        if order := self.order:
+            times = encoded(order.label, partial(order.times, coerce=order.label not in self.named))
         return self.places_of(groups, times)
 
     def places_of(self, groups: Array | None, times: Array | None) -> Places:

@@ -13,7 +13,7 @@ MAX_COLUMNS = 30
 MIN_PAIRS = 8
 MIN_CORRELATION = 0.1
 MIN_CORRELATION_IN_TIME = 0.2
-MIN_DEVIATIONS = 4.0  # of a correlation from none, by Fisher's z
+MIN_DEVIATIONS = 4.0  # of a correlation from none, by Fisher's z; more if there are many columns
 PAIRS_PER_RARE_CELL = 3  # a column that mostly holds one value has no more evidence than this
 
 
@@ -28,6 +28,7 @@ def likeness(columns: Sequence[tuple[Array, bool]], places: Places) -> Likeness:
     sample = places.sample(SAMPLE_ROWS, seed=0)
     rows = sample[places.take(sample).in_order()]
     correlations, shows_likeness, shows_order = [], False, False
+    needed = np.sqrt(MIN_DEVIATIONS**2 + 2 * np.log(np.clip(len(columns), 1, MAX_COLUMNS)))
     for number in scattered(len(columns), MAX_COLUMNS).tolist():
         cells, is_nominal = columns[number]
         observed = rows[~np.isnan(cells[rows])]
@@ -43,16 +44,16 @@ def likeness(columns: Sequence[tuple[Array, bool]], places: Places) -> Likeness:
         offsets = scores - (np.bincount(groups, scores) / sizes)[groups]
         overall = 1 - apart / scores.var(ddof=1)
         correlations.append(overall)
-        most = PAIRS_PER_RARE_CELL * (len(codes) - counts.max())
-        shows_likeness |= _is_clear(overall, min(n_pairs, most), MIN_CORRELATION)
+        most = int(PAIRS_PER_RARE_CELL * n_pairs * (1 - counts.max() / len(codes)))
+        shows_likeness |= _is_clear(overall, min(n_pairs, most), MIN_CORRELATION, needed)
         if within := offsets @ offsets / n_pairs:
             # The two rows of a pair are neighbours in any order, so one pair per group is free.
             n_free = min(n_pairs - int(np.count_nonzero(sizes > 1)), most)
-            shows_order |= _is_clear(1 - apart / within, n_free, MIN_CORRELATION_IN_TIME)
+            shows_order |= _is_clear(1 - apart / within, n_free, MIN_CORRELATION_IN_TIME, needed)
     return Likeness(float(np.mean(correlations or 0)), shows_likeness, shows_order)
 
 
-def _is_clear(correlation: float, n_pairs: int, least: float) -> bool:
+def _is_clear(correlation: float, n_pairs: int, least: float, deviations: float) -> bool:
     if correlation < least or n_pairs < MIN_PAIRS:
         return False
-    return bool(np.arctanh(min(correlation, 0.999)) * np.sqrt(n_pairs - 3) >= MIN_DEVIATIONS)
+    return bool(np.arctanh(min(correlation, 0.999)) * np.sqrt(n_pairs - 3) >= deviations)

@@ -1,6 +1,5 @@
 """Looks for the groups and the order of a frame's rows, where the user has not named them."""
 
-from collections import Counter
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -18,6 +17,7 @@ from ..columns.panel_keys import ISO_DATE, GroupKeys, TimeKey, as_times, read_ke
 from ..columns.reading import NUMBERS, TIMES, ColumnData, FrameData
 from ..places import Places
 from ..reasons import SkipReason
+from ..rules.keys import Key
 from ..rules.rulebook import Rulebook
 from .likeness import Likeness, likeness
 
@@ -31,8 +31,7 @@ MIN_UNIQUE_SHARE = 0.9  # of the rows of a group, that have a time of their own
 MIN_UNIQUE_IN_SERIES = 0.5  # the same without groups, since a clock may be coarse
 MIN_EVEN_SHARE = 0.5  # of the steps, that are of the usual length
 MIN_GROUPS = 8  # without an order; fewer are levels, which every learner can use
-MIN_FACTS_OF_NUMBER = 2  # a measurement may well determine one other column: its own bands
-MAX_LEVELS_OF_CATEGORY = 31  # the other learners make little of a column that has more
+MAX_LEVELS_OF_CATEGORY = 31  # that the other learners can use
 MIN_GRID_SHARE = 0.5  # of all pairs of a group and a time, that have a row
 MIN_GAIN = 0.05  # in likeness, that groups must add to an order
 MIN_LEAD = 0.01  # in likeness, of a candidate over a likelier one
@@ -51,16 +50,16 @@ class Order(NamedTuple):
     is_sure: bool  # whether its dtype or its name says that it is a time
 
 
-Key = TypeVar("Key")
+Choice = TypeVar("Choice")
 Pair = tuple[Grouping | None, Order | None]
 
 
 @dataclass(frozen=True)
-class Choices(Generic[Key]):
-    default: Key | None  # what the user named; it needs no evidence
-    found: list[Key]  # the likeliest first
+class Choices(Generic[Choice]):
+    default: Choice | None  # what the user named; it needs no evidence
+    found: list[Choice]  # the likeliest first
 
-    def all(self) -> list[Key | None]:
+    def all(self) -> list[Choice | None]:
         return [self.default, *self.found]
 
 
@@ -164,7 +163,7 @@ class PanelSearch:
 
     def groupings(self, taken: list[Hashable], *, has_order: bool) -> list[Grouping]:
         """Index levels and identifiers, and with an order any column whose values repeat."""
-        n_facts = Counter(rule.columns[rule.key].label for rule in self.book.keys.values())
+        with_facts = {r.columns[r.key].label for r in self.book.keys.values() if _is_fact(r)}
         ranked, levels = [], []
         for label, data in self._usable():
             column = self.encoder.columns.get(label)
@@ -173,7 +172,7 @@ class PanelSearch:
             if column is None:
                 levels.append(label)
                 ranked.append((0, [label], True, True))
-            elif _is_identifier(column, n_facts[label]):
+            elif _is_identifier(column, label in with_facts):
                 ranked.append((1, [label], True, True))
             elif has_order and column.kind != "numeric":
                 ranked.append((2, [label], column.kind == "nominal", False))
@@ -197,16 +196,22 @@ def _begins_with_date(data: ColumnData) -> bool:
     return isinstance(first, str) and bool(ISO_DATE.fullmatch(first.strip()))
 
 
-def _is_identifier(column: Column, n_facts: int) -> bool:
-    """Whether a column names things. `n_facts` is the number of columns that it determines."""
+def _is_fact(rule: Key) -> bool:
+    """Whether a key determines something else than its own bands, or itself in other units."""
+    values = pd.factorize(rule.values)[0] if rule.columns[rule.value].is_nominal else rule.values
+    steps = np.diff(values)
+    return bool((steps > 0).any() and (steps < 0).any())
+
+
+def _is_identifier(column: Column, has_facts: bool) -> bool:
+    """Whether a column names things, and the other learners make little of it."""
     if column.ignored_as is SkipReason.IDENTIFIER:
         return True
     if not isinstance(column, EncodedColumn) or column.kind == "numeric":
         return False
-    if column.is_nominal and (n_facts or column.codec.n_levels > MAX_LEVELS_OF_CATEGORY):
-        return True
-    is_named = is_named_like_code(column.label) or is_named_like_counter(column.label)
-    return is_named or n_facts >= MIN_FACTS_OF_NUMBER
+    if column.is_nominal:
+        return column.codec.n_levels > MAX_LEVELS_OF_CATEGORY
+    return has_facts or is_named_like_code(column.label) or is_named_like_counter(column.label)
 
 
 def _unique_share(places: Places) -> float:

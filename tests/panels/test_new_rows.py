@@ -120,9 +120,20 @@ def test_the_target_informs_no_new_row_through_its_neighbours():
     assert not imputer.transform(new, use_target=True)["sales"].equals(blind["sales"])
 
 
-def test_keys_that_are_lost_or_of_another_sort_are_refused():
+def test_new_rows_need_not_have_the_keys_that_were_found():
+    train = scattered(sensors(300), ["temp"])
+    new = pd.DataFrame({"temp": [np.nan, np.nan], "humid": train["humid"].iloc[[0, -1]].to_numpy()})
+    for index in (train.index, train.index.astype(str), np.arange(300) / 2):
+        imputer = pdfill.AutoImputer().fit(train.set_axis(index))
+        placeless = imputer.transform(new)
+        assert placeless.fill.audit().details["ordered by"] and placeless.notna().all(axis=None)
+        found = imputer.transform(new.set_axis(["no date", str(train.index[-1])]))
+        assert found["temp"].iloc[0] == placeless["temp"].iloc[0]
+
+
+def test_named_keys_that_are_lost_or_of_another_sort_are_refused():
     _, train, new = split_panel()
-    imputer = pdfill.AutoImputer().fit(train.set_index(["firm", "year"]))
+    imputer = pdfill.AutoImputer(**KEYS).fit(train.set_index(["firm", "year"]))
     with pytest.raises(pdfill.FillError, match="'firm', and this frame has no such column"):
         imputer.transform(new.drop(columns=["firm", "year"]))
     with pytest.raises(pdfill.FillError, match="values of another sort"):

@@ -14,7 +14,7 @@ from .scene import Scene
 from .surroundings import Cells
 
 HELPER_SPARSITY, FEATURE_SPARSITY = 1.0, 0.5
-INTERACTION_LEEWAY = 0.2
+INTERACTION_LEEWAY = 0.5
 MAX_TREE_HELPERS = 8
 JITTER = 0.5  # in standard errors of a group's mean
 MAX_LEVEL = 3.0  # in standard deviations, when the size of an error is told from it

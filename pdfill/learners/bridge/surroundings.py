@@ -16,7 +16,7 @@ from .scales import Scales
 CHUNK_ROWS = 16_384
 MAX_JOINT_COLUMNS = 60  # a wider table is completed by its lines alone
 MIN_SURPRISE = 1e-6  # a column whose usual one is less follows its lines exactly
-MAX_SURPRISE = 4.0  # in usual ones, when they are learned from
+MAX_SURPRISE = 2.5  # in usual ones, when they are learned from
 
 
 def chunks(size: int) -> Iterator[slice]:
