@@ -3,10 +3,12 @@
 python benchmarks/panels.py accuracy [--tables ten] [--masks 3] [--methods named unasked]
 python benchmarks/panels.py alarms [FOLDER --names NAME...]
 python benchmarks/panels.py scale [--rows 1000000]
+python benchmarks/panels.py dask [--rows 1000000]
 """
 
 import argparse
 import itertools
+import tempfile
 import time
 import warnings
 from functools import partial
@@ -98,10 +100,11 @@ def alarms(args: argparse.Namespace) -> None:
         print(markdown(pd.DataFrame.from_dict(rows, "index")))
 
 
-def generated(n_rows: int, group_rows: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+def generated(n_rows: int, group_rows: int, seed: int = 0) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Correlated series with a cycle, whole and with 10% hidden. The keys are the index."""
-    random, shape = np.random.default_rng(0), (n_rows // group_rows, group_rows, N_COLUMNS)
-    steps = random.normal(size=shape) @ random.normal(size=(N_COLUMNS, N_COLUMNS))
+    mixing = np.random.default_rng(0).normal(size=(N_COLUMNS, N_COLUMNS))
+    random, shape = np.random.default_rng([1, seed]), (n_rows // group_rows, group_rows, N_COLUMNS)
+    steps = random.normal(size=shape) @ mixing
     values = lfilter([1], [1, -0.95], steps, axis=1) + 5 * random.normal(
         size=(shape[0], 1, N_COLUMNS)
     )
@@ -126,9 +129,38 @@ def scale(args: argparse.Namespace) -> None:
     print(markdown(pd.DataFrame.from_dict(rows, "index")))
 
 
+def _partition(number: int, n_rows: int, group_rows: int) -> pd.DataFrame:
+    frame = generated(n_rows, group_rows, number)[1].rename(columns=str).reset_index()
+    return frame.assign(unit=frame["unit"] + number * n_rows)
+
+
+def on_dask(args: argparse.Namespace) -> None:
+    """Four times `--rows`, from and to Parquet, in few groups and in many."""
+    import dask.dataframe as dd
+
+    import pdfill.dask
+
+    rows = {}
+    for group_rows in (500, 5):
+        with tempfile.TemporaryDirectory() as folder:
+            make = partial(_partition, n_rows=args.rows // 10, group_rows=group_rows)
+            dd.from_map(make, range(40)).to_parquet(
+                f"{folder}/in", compute_kwargs={"scheduler": "sync"}
+            )
+
+            def job(folder: str = folder) -> None:
+                filled = pdfill.dask.fill(dd.read_parquet(f"{folder}/in")).auto(
+                    by="unit", order="time"
+                )
+                filled.to_parquet(f"{folder}/out")
+
+            rows[f"{4 * args.rows // group_rows:,} groups"] = measure(job, limit=600)
+    print(markdown(pd.DataFrame.from_dict(rows, "index").drop(columns="error")))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=["accuracy", "alarms", "scale"])
+    parser.add_argument("part", choices=["accuracy", "alarms", "scale", "dask"])
     parser.add_argument("folder", nargs="?", type=Path, help="holds tables.json and its CSV files")
     parser.add_argument("--names", nargs="+")
     parser.add_argument("--tables", choices=SETS, default="ten")
@@ -137,7 +169,7 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=1_000_000)
     args = parser.parse_args()
     warnings.simplefilter("ignore", pdfill.FillWarning)
-    {"accuracy": accuracy, "alarms": alarms, "scale": scale}[args.part](args)
+    {"accuracy": accuracy, "alarms": alarms, "scale": scale, "dask": on_dask}[args.part](args)
 
 
 if __name__ == "__main__":

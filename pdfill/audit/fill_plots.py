@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Array, scattered
-from ..columns.reading import ColumnData, read
+from ..columns.reading import NUMBERS, ColumnData, read
 from ..columns.roles import named_columns
 from ..errors import FillError, listing
 from .cells import CellDetail
@@ -132,6 +132,8 @@ def _draw_over_time(
         replace(scale, even_within=None).apply(axes, "x")
     times = scale.numbers if scale else pd.factorize(series.times.array, sort=True)[0]
     x[series.rows] = times[series.rows]
+    if series.times.family in NUMBERS and not (x[series.rows] % 1).any():
+        axes.xaxis.get_major_locator().set_params(integer=True)
     y, rows = _place(axes, "y", data, kind, jitter=0), series.rows[np.argsort(x[series.rows])]
     draw_series(axes, x[rows], y[rows], is_fill[rows])
     axes.set_xlabel(harmless(series.label, 28), fontsize=8, parse_math=False)

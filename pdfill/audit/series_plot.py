@@ -66,7 +66,7 @@ class SeriesRows(NamedTuple):
                 raise FillError(f"group={listing(group)} is no value of {listing(by)}.")
             is_shown &= groups.isin([group])
             title = ", ".join(
-                f"{harmless(k)} {harmless(v)}" for k, v in zip(by, group, strict=True)
+                f"{harmless(k)}: {harmless(v)}" for k, v in zip(by, group, strict=True)
             )
         return cls(as_times(times) or times, np.flatnonzero(is_shown), order[0], title)
 

@@ -121,10 +121,14 @@ class GroupKeys:
         of_groups[:, groups[groups >= 0]] = np.array(codes)[:, groups >= 0]
         return cls(list(labels), codecs, list(map(holds_numbers, keys)), of_groups), groups
 
+    @property
+    def n_groups(self) -> int:
+        return int(self.codes.shape[1])
+
     def groups(self, codes: Sequence[Array]) -> Array:
         """The groups of new rows. Those that were not fitted get numbers beyond the fitted ones."""
         numbers = np.nan_to_num(codes, nan=-1).astype(np.int64)
-        return _combined(np.hstack((self.codes, numbers)))[self.codes.shape[1] :]
+        return _combined(np.hstack((self.codes, numbers)))[self.n_groups :]
 
     def encode(self, place: int, data: ColumnData) -> Array:
         """The codes of one key in new rows. Raises Mismatch if they are of another sort."""

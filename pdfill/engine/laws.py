@@ -15,7 +15,7 @@ from ..rule_facts import RuleFacts
 from ..rules.deduction import Deduced, deduce
 from ..rules.rulebook import Rulebook, discover
 from .inputs import CheckedInput
-from .panel_search import PanelSearch
+from .panel_candidates import Candidates
 from .panels import Panel, find_panel
 from .spec import FillSpec
 
@@ -42,8 +42,8 @@ def survey(spec: FillSpec, given: CheckedInput, in_leave: Mapping[Hashable, Arra
 
 
 def with_panel(laws: Laws, options: PanelOptions, frame: pd.DataFrame, data: FrameData) -> Laws:
-    search = PanelSearch(data, frame.index, laws.encoder, laws.deduced.values, laws.book)
-    return replace(laws, panel=find_panel(options, frame, search))
+    candidates = Candidates(data, frame.index, laws.encoder, laws.deduced.values, laws.book)
+    return replace(laws, panel=find_panel(options, frame, candidates))
 
 
 def learn_laws(spec: FillSpec, encoder: TableEncoder, values: Array) -> Laws:

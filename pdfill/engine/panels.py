@@ -12,12 +12,13 @@ from ..audit.record import GROUPED_BY, ORDERED_BY
 from ..columns.codecs import DURATION, MOMENT
 from ..columns.encoder import TableEncoder
 from ..columns.index_keys import IndexLevel, shown
-from ..columns.panel_keys import GroupKeys, PanelKeys, TimeKey, read_key
+from ..columns.panel_keys import GroupKeys, PanelKeys, TimeKey
 from ..columns.panel_options import PanelOptions
 from ..errors import FillError, listing
 from ..places import Places
 from ..timeline import Timeline
-from .panel_search import Choices, Grouping, Order, PanelSearch
+from .panel_candidates import Candidates, Order
+from .panel_search import Choices, best_pair
 from .runs import long_runs
 
 
@@ -52,31 +53,31 @@ class Panel(NamedTuple):
         return long_runs(self.keys, values, self.places, so_far=False)
 
 
-def find_panel(options: PanelOptions, frame: pd.DataFrame, search: PanelSearch) -> Panel | None:
+def find_panel(options: PanelOptions, frame: pd.DataFrame, candidates: Candidates) -> Panel | None:
     """The rows' groups and order, or None if they have neither."""
     if not len(frame) or (options.by is False and options.order is False):
         return None
     by, order = options.named_by(frame), options.named_order(frame)
     orders = Choices(
-        _order(order[0], search) if order else None,
-        search.orders(by) if options.order is None else [],
+        candidates.order(order[0]) if order else None,
+        candidates.orders(by) if options.order is None else [],
     )
     if options.needs_order and not order:
         sure = [found for found in orders.found if found.is_sure]
-        orders = Choices(sure[0] if sure else _order_of_index(search), orders.found)
+        orders = Choices(sure[0] if sure else _order_of_index(candidates), orders.found)
     has_order = any(orders.all())
     groupings = Choices(
-        _grouping(by, search) if by else None,
-        search.groupings(order, has_order=has_order) if options.by is None else [],
+        candidates.grouping(by) if by else None,
+        candidates.groupings(order, has_order=has_order) if options.by is None else [],
     )
-    grouping, chosen = search.best(groupings, orders)
+    grouping, chosen = best_pair(candidates, groupings, orders)
     if grouping is None and chosen is None:
         return None
 
     if isinstance(options.limit, pd.Timedelta) and chosen:
         _check_measures_time(chosen.key)
     panel = make_panel(
-        search.encoder,
+        candidates.encoder,
         grouping and (grouping.keys, grouping.groups),
         chosen and (chosen.key, chosen.times),
         [*by, *order],
@@ -109,24 +110,15 @@ def make_panel(
     return Panel(keys, places)
 
 
-def _order(label: Hashable, search: PanelSearch) -> Order:
-    return Order(*TimeKey.learn(label, read_key(label, search.frame_data, search.index)), True)
-
-
-def _grouping(labels: list[Hashable], search: PanelSearch) -> Grouping:
-    cells = [read_key(label, search.frame_data, search.index) for label in labels]
-    return Grouping(*GroupKeys.learn(labels, cells), True, True)
-
-
-def _order_of_index(search: PanelSearch) -> Order:
+def _order_of_index(candidates: Candidates) -> Order:
     """Runs and the past mean nothing without an order, so here plain row numbers serve as one."""
-    index = search.index
+    index = candidates.index
     if not (index.dtype.kind in "iu" and index.is_monotonic_increasing and index.is_unique):
         raise FillError(
             "limit and direction='past' need an order, and no time was found in this frame. "
             "Name its column or index level in order=."
         )
-    return _order(IndexLevel(index.name, 0), search)
+    return candidates.order(IndexLevel(index.name, 0))
 
 
 def _check_measures_time(key: TimeKey) -> None:

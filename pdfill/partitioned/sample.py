@@ -181,6 +181,9 @@ def ranks_within(groups: Array) -> Array:
 
 
 def stacked(frames: list[pd.DataFrame]) -> pd.DataFrame:
+    dtypes = frames[0].dtypes.tolist()
+    if all(all(map(same_dtype, frame.dtypes.tolist(), dtypes)) for frame in frames):
+        return pd.concat(frames)
     columns = zip(*([cells for _, cells in frame.items()] for frame in frames), strict=True)
     joined = pd.DataFrame(
         dict(enumerate(pd.concat(_alike(pieces), ignore_index=True) for pieces in columns)),

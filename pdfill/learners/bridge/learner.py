@@ -26,7 +26,7 @@ from .nominals import NominalModel
 from .stage import Stage
 from .surroundings import Cells, Surroundings
 
-CELL_NS = 10_000
+BLOCK_CELLS, BLOCK_NS = 4096, 1e7  # a smaller block would spend its time on calls to numpy
 
 Estimator = Callable[[Anchors, Cells], Estimates]
 
@@ -94,20 +94,19 @@ class Bridge(Learner):
         plain = Interpolation(self.table, column, values)
         by_model = self._estimator(stage, column, fitted.model, plain) if fitted else None
 
-        def task(start: int, stop: int) -> None:
-            if start == stop:
-                return
-            cells = stage.surroundings.cells_at(positions[gaps[start:stop]])
+        def estimate(block: Array) -> None:
+            cells = stage.surroundings.cells_at(positions[block])
             anchors = track.around(cells.spots)
             own = dict.fromkeys(self.names, plain.estimate(anchors))
             own |= by_model(anchors, cells) if by_model else {}
-            own[CONTEXT_ERROR] = np.zeros((stop - start, 1))
+            own[CONTEXT_ERROR] = np.zeros((len(block), 1))
             if fitted and fitted.horizon:
                 own[CONTEXT_ERROR][:, 0] = fitted.horizon.error_at(Reach.of(anchors, self.step))
-            for name, estimate in own.items():
-                found[name][places[gaps[start:stop]]] = estimate
+            for name, values in own.items():
+                found[name][places[block]] = values
 
-        in_chunks("bridging", task, len(gaps), CELL_NS)
+        blocks = np.split(gaps, range(BLOCK_CELLS, len(gaps), BLOCK_CELLS))
+        in_chunks("bridging", lambda i, j: list(map(estimate, blocks[i:j])), len(blocks), BLOCK_NS)
 
     def _estimator(
         self, stage: Stage, column: int, model: Model, plain: Interpolation
