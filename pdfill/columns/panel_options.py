@@ -30,8 +30,21 @@ class PanelOptions:
     @classmethod
     def of(cls, imputer: Any, *, may_search: bool) -> Self:
         """From those of the parameters that the imputer has."""
-        by, order = getattr(imputer, "by", False), getattr(imputer, "order", False)
-        direction = getattr(imputer, "direction", "both")
+        given = {
+            name: getattr(imputer, name) for name in PANEL_PARAMETERS if hasattr(imputer, name)
+        }
+        return cls.checked(**given, may_search=may_search)
+
+    @classmethod
+    def checked(
+        cls,
+        by: Any = False,
+        order: Any = False,
+        limit: Any = None,
+        direction: str = "both",
+        *,
+        may_search: bool,
+    ) -> Self:
         check_choice("direction", direction, get_args(Direction))
         for name, value in (("by", by), ("order", order)):
             if _is(value, True) or isinstance(value, pd.Series | pd.DataFrame) or callable(value):
@@ -39,7 +52,7 @@ class PanelOptions:
                     f"{name} takes the label of a column or an index level, None or False, but got "
                     f"a {type(value).__name__}. Add the values to the frame, and pass their label."
                 )
-        limit, past_only = _checked_limit(getattr(imputer, "limit", None)), direction == "past"
+        limit, past_only = _checked_limit(limit), direction == "past"
         needs_order = limit is not None or past_only
         if needs_order and _is(order, False):
             raise FillError("limit and direction='past' need an order, so order cannot be False.")

@@ -3,7 +3,6 @@
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import islice
-from types import SimpleNamespace
 from typing import Any, get_args
 
 import numpy as np
@@ -62,7 +61,7 @@ def compare(
     check_count("random_state", random_state, 0, optional=True)
     options = FillOptions(n_jobs=n_jobs, progress=progress)
     roles = make_roles(labels_of(frame), target=target, subset=subset, ignore=ignore, kinds=kinds)
-    keys = PanelOptions.of(SimpleNamespace(by=by, order=order), may_search=True)
+    keys = PanelOptions.checked(by, order, may_search=True)
     frame_data = read_frame(frame)
     encoder, values = learn_encoder(frame_data, frame.index, keys.added_to(roles, frame))
     laws = Laws(encoder, values, discover(encoder, values)[0], [], Deduced(values))

@@ -1,215 +1,176 @@
-"""Weighs the learners by their errors on hidden cells, for each column and situation."""
+"""What the trials showed, and the blend that fills gaps by it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import nnls
 
 from ..arrays import Array
-from ..predictions import HiddenCells
-from ..table import Table
-from .base import (
-    BASELINE,
-    CONTEXT_ESTIMATES,
-    CONTEXT_SPREAD,
-    INTERPOLATION,
-    MAX_LEVELS,
-    SPREAD,
-    Estimates,
-    Situation,
-    best_guess,
-    has_shares,
-)
-from .spikes import fit_least_amount, zero_or_amount
-from .trials import HoldoutPredictions
+from ..holdout import GapShapes
+from ..predictions import Distribution, Predictions
+from ..table import Rows, Table
+from .base import BASELINE, CONTEXT_ERROR, INTERPOLATION, Situation, best_guess
+from .ensemble import Ensemble, FirstPass
+from .mixes import Mix, fit_mixes
+from .trials import HoldoutPredictions, run_trials
 
-PSEUDO_CELLS = 100  # how far a column's errors are drawn toward those of all columns
-RIDGE_CELLS = 2  # spreads the weight over learners that the errors cannot tell apart
-PSEUDO_CELLS_OF_SIZES = RIDGE_CELLS_OF_CORRELATIONS = 10  # the same, for `_pooled_apart`
-MIN_WEIGHT = 0.02
-N_FOLDS = 4
-
-Weights = dict[str, float]
+MIN_LONE_CELLS = 20  # hidden cells without context, for those alone to set the weights of such gaps
+USEFUL_ERROR = 0.8  # a row's own values must do better, to be preferred to a distant context
 
 
-class Blended(NamedTuple):
-    guesses: Array
-    doubts: Array  # see `Distribution`
-    level_shares: Array | None
+Holdout = Mapping[Situation, HoldoutPredictions]
+
+
+class MixedGaps(NamedTuple):
+    """Some of a column's gaps, and the mix that fills them."""
+
+    mix: Mix
+    rows: Array
+    has_context: bool = False
 
 
 @dataclass(frozen=True)
-class Mix:
-    """How the learners' estimates become the guesses of one column in one situation."""
+class Mixes:
+    """How the gaps of one situation are filled."""
 
-    n_levels: int
-    weights: Weights
-    least_amount: float | None = None  # of a column with a spike
-    tested: HiddenCells | None = None  # each was guessed by a mix that had not seen it
-
-    def apply(self, estimates: Estimates) -> Blended:
-        # Summing differences from one learner keeps an agreed value exact.
-        anchor = estimates[next(iter(self.weights))]
-        mean = anchor + sum(w * (estimates[name] - anchor) for name, w in self.weights.items())
-        guesses = best_guess(mean, self.n_levels)
-        if has_shares(self.n_levels):
-            return Blended(guesses, 1 - mean.max(axis=1), mean.astype(np.float32))
-        if self.least_amount is not None:
-            guesses = zero_or_amount(guesses, self.least_amount)
-        if self.n_levels or (spreads := self._spreads(estimates)) is None:
-            return Blended(guesses, np.ones(len(guesses)), None)
-        return Blended(guesses, np.sqrt(spreads**2 + (guesses - mean[:, 0]) ** 2), None)
+    lone: Mix  # for gaps that have no other value of the column in their group, or no group
+    in_context: Mix | None = None
+    max_context_error: float = np.inf  # a gap whose CONTEXT_ERROR is higher counts as lone
+    are_mostly_lone: bool = True  # of the cells that were hidden
 
     @property
-    def context_share(self) -> float:
-        """The weight of the estimates that go by a row's group and time."""
-        return sum(weight for name, weight in self.weights.items() if name in CONTEXT_ESTIMATES)
+    def usual(self) -> Mix:
+        return self.lone if self.are_mostly_lone or not self.in_context else self.in_context
 
-    def of_context_alone(self) -> "Mix":
-        """The mix without the other estimates, unless they are all that it has."""
-        if not (share := self.context_share):
-            return self
-        kept = {name: weight for name, weight in self.weights.items() if name in CONTEXT_ESTIMATES}
-        return replace(self, weights={name: weight / share for name, weight in kept.items()})
+    def needed(self) -> set[str]:
+        """The estimates that have a weight."""
+        return {*self.lone.weights, *(self.in_context or self.lone).weights}
 
-    def _spreads(self, estimates: Estimates) -> Array | None:
-        """The likely size of each error, by the row and by its context as they are weighted."""
-        if not (share := self.context_share):
-            return estimates[SPREAD][:, 0] if SPREAD in estimates else None
-        by_context = estimates[CONTEXT_SPREAD][:, 0]
-        by_row = estimates[SPREAD][:, 0] if SPREAD in estimates else by_context
-        return np.asarray(by_context**share * by_row ** (1 - share))
+    def split(
+        self, column: int, rows: Array, first_pass: FirstPass, table: Table
+    ) -> list[MixedGaps]:
+        if self.in_context is None:
+            return [MixedGaps(self.lone, rows)]
+        estimates, gaps = first_pass.estimates[column], first_pass.gaps[column].searchsorted(rows)
+        errors, line = estimates[CONTEXT_ERROR][gaps, 0], estimates[INTERPOLATION][gaps, 0]
+        has_context = np.isfinite(errors) & (errors <= self.max_context_error)
+        # The other learners know nothing of a series that has left the fitted range.
+        has_left = (line < table.low[column]) | (line > table.high[column])
+        has_left &= table.n_levels[column] == 0
+        parts = [
+            MixedGaps(self.in_context, rows[has_context & ~has_left], True),
+            MixedGaps(self.in_context.of_context_alone(), rows[has_context & has_left], True),
+            MixedGaps(self.lone, rows[~has_context]),
+        ]
+        return [part for part in parts if len(part.rows)]
 
 
-def fit_mixes(
-    table: Table,
-    names: Mapping[Situation, Sequence[str]],
-    holdout: Mapping[Situation, HoldoutPredictions],
-) -> dict[Situation, Mix]:
-    """A mix for each situation in `names`, which lists the estimates that it can have."""
-    products = {
-        situation: _error_products(held, names[situation], table.n_levels[situation.column])
-        for situation, held in holdout.items()
-    }
-    blendable = [s for s in holdout if table.n_levels[s.column] <= MAX_LEVELS]
-    usual = {}  # by whether the block is lacking: the covariance of errors, over all columns
-    for lacks_block in (False, True):
-        alike = [s for s in blendable if s.lacks_block == lacks_block]
-        if alike:
-            pool = _pooled_apart if INTERPOLATION in names[alike[0]] else _pooled
-            usual[lacks_block] = pool([products[s].sum(axis=0) for s in alike])
+@dataclass(frozen=True)
+class Learned:
+    """What the trials of some columns showed."""
 
-    mixes = {}
-    for situation, its_names in names.items():
-        n_levels, prior = int(table.n_levels[situation.column]), usual.get(situation.lacks_block)
-        fitter = _Fitter(its_names, n_levels, bool(table.has_spike[situation.column]), prior)
-        if situation in holdout:
-            mixes[situation] = fitter.fit_and_test(holdout[situation], products[situation])
+    shapes: GapShapes = field(default_factory=GapShapes)
+    mixes: dict[Situation, Mixes] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, ensemble: Ensemble, shapes: GapShapes, columns: Sequence[int]) -> "Learned":
+        situations = [s for column in columns for s in ensemble.training.situations(column)]
+        held = run_trials(ensemble, shapes, columns)
+        if ensemble.training.table.places:
+            mixes = _mixes_of_panel(ensemble, situations, held)
         else:
-            mixes[situation] = fitter.untested()
+            mixes = {s: Mixes(mix) for s, mix in _fit(ensemble, situations, held, False).items()}
+        return cls(GapShapes(words=shapes.words), mixes)
+
+
+def _fit(
+    ensemble: Ensemble, situations: list[Situation], held: Holdout, in_context: bool
+) -> dict[Situation, Mix]:
+    names = {s: ensemble.names_for(s.column, in_context=in_context) for s in situations}
+    return fit_mixes(ensemble.training.table, names, held)
+
+
+def _mixes_of_panel(
+    ensemble: Ensemble, situations: list[Situation], held: Holdout
+) -> dict[Situation, Mixes]:
+    lone_cells, context_cells = {}, {}
+    for situation, cells in held.items():
+        is_lone = np.isinf(cells.estimates[CONTEXT_ERROR][:, 0])
+        # Any cell can test the learners that go by its row, though lone ones do so best.
+        lone_cells[situation] = cells.take(is_lone) if is_lone.sum() >= MIN_LONE_CELLS else cells
+        if not is_lone.all():
+            context_cells[situation] = cells.take(~is_lone)
+    lone, in_context = (
+        _fit(ensemble, situations, lone_cells, False),
+        _fit(ensemble, situations, context_cells, True),
+    )
+
+    mixes = {s: Mixes(lone[s], in_context[s], USEFUL_ERROR, s in held) for s in situations}
+    for s, cells in context_cells.items():
+        by_row, tested = _error_of(lone[s], lone_cells[s]), cells.estimates[CONTEXT_ERROR].max()
+        most = max(by_row, float(tested)) if by_row < USEFUL_ERROR else np.inf
+        mixes[s] = Mixes(lone[s], in_context[s], most, 2 * len(cells.truth) < len(held[s].truth))
     return mixes
 
 
-def _folds(units: Array) -> Array:
-    return np.unique(units, return_inverse=True)[1] % N_FOLDS
-
-
-def _error_products(held: HoldoutPredictions, names: Sequence[str], n_levels: int) -> Array:
-    """`[fold, learner, learner]`: the sums of the products of the learners' errors."""
-    errors = np.array([held.estimates[name] for name in names])
-    if has_shares(n_levels):
-        errors -= held.truth[:, None] == np.arange(n_levels)
-    elif n_levels:
-        errors = 1.0 * (errors != held.truth[:, None])
-    else:
-        errors -= held.truth[:, None]
-    errors /= np.abs(errors).max() or 1
-    folds = _folds(held.units)
-    by_fold = (errors[:, folds == fold] for fold in range(N_FOLDS))
-    return np.array([np.einsum("aik,bik->ab", part, part) for part in by_fold])
-
-
-def _scaled(products: Array) -> Array:
-    """As a covariance with a mean variance of 1."""
-    return np.asarray(products / (np.trace(products) / len(products) or 1))
-
-
-def _sizes_and_correlations(products: Array) -> tuple[Array, Array]:
-    covariance = _scaled(products) + 1e-12 * np.eye(len(products))
-    sizes = np.sqrt(np.diag(covariance))
-    return sizes, covariance / np.outer(sizes, sizes)
-
-
-def _pooled(products: Sequence[Array]) -> Array:
-    return np.asarray(np.mean([_scaled(part) for part in products], axis=0))
-
-
-def _pooled_apart(products: Sequence[Array]) -> Array:
-    """Pool the errors' sizes and their correlations apart.
-
-    One learner of a series can be a thousand times better than another. A plain mean of
-    covariances would hide that, and so would a ridge that is the same for all.
-    """
-    sizes, correlations = zip(*map(_sizes_and_correlations, products), strict=True)
-    usual_sizes = np.exp(np.mean(np.log(sizes), axis=0))
-    return np.asarray(np.mean(correlations, axis=0) * np.outer(usual_sizes, usual_sizes))
+def _error_of(mix: Mix, cells: HoldoutPredictions) -> float:
+    """Its error on the cells that tested it, where the mean or mode scores 1."""
+    assert mix.tested is not None
+    guesses = np.array([mix.tested.guesses, best_guess(cells.estimates[BASELINE], mix.n_levels)])
+    losses = guesses != cells.truth if mix.n_levels else (guesses - cells.truth) ** 2
+    own, baseline = losses.mean(axis=1)
+    return float((own / baseline) ** (1 if mix.n_levels else 0.5)) if baseline else 1.0
 
 
 @dataclass(frozen=True)
-class _Fitter:
-    names: Sequence[str]
-    n_levels: int
-    has_spike: bool
-    prior: Array | None
+class Blend:
+    """Learners, and how to mix them."""
 
-    def untested(self) -> Mix:
-        return Mix(self.n_levels, self._weights(np.zeros((len(self.names),) * 2), 0))
+    ensemble: Ensemble
+    learned: Learned
 
-    def fit_and_test(self, held: HoldoutPredictions, products: Array) -> Mix:
-        """The mix of all the cells, tested on each fold by a mix of the others."""
-        folds, total = _folds(held.units), products.sum(axis=0)
-        guesses, doubts = np.empty((2, len(folds)))
-        for fold in np.unique(folds):
-            mix = self._fit(held.take(folds != fold), total - products[fold])
-            blended = mix.apply(held.take(folds == fold).estimates)
-            guesses[folds == fold], doubts[folds == fold] = blended.guesses, blended.doubts
-        tested = HiddenCells(held.truth, guesses, doubts, held.units)
-        return replace(self._fit(held, total), tested=tested)
+    @classmethod
+    def for_new_rows(cls, ensemble: Ensemble, shapes: GapShapes) -> "Blend":
+        """A blend with weights for every feature, since new rows may have a gap in any."""
+        learned = Learned.of(ensemble, shapes, range(ensemble.training.table.n_features))
+        needed = {situation: mixes.needed() for situation, mixes in learned.mixes.items()}
+        return cls(ensemble.ready_for(needed), learned)
 
-    def _fit(self, held: HoldoutPredictions, products: Array) -> Mix:
-        mix = Mix(self.n_levels, self._weights(products, len(np.unique(held.units))))
-        if not (self.has_spike and len(held.truth)):
-            return mix
-        means = mix.apply(held.estimates).guesses
-        return replace(mix, least_amount=fit_least_amount(means, held.truth))
+    def predict(self, rows: Rows, first_pass: FirstPass | None = None) -> Predictions:
+        training, table = self.ensemble.training, self.ensemble.training.table
+        if first_pass is None:
+            first_pass = self.ensemble.first_pass(rows.values[: table.n_columns], rows.batch)
+        cells_by_column = rows.gaps.by_column(table.n_features)
+        gaps = {c: rows.gaps.row[cells] for c, cells in enumerate(cells_by_column) if len(cells)}
+        predictions = Predictions.unanswered(rows.gaps.size)
+        context_shares = np.full(rows.gaps.size if table.places else 0, np.nan, np.float32)
+        for situation, its_rows in training.by_situation(first_pass.query.values, gaps).items():
+            column, mixes = situation.column, self.learned.mixes[situation]
+            for mix, gap_rows, has_context in mixes.split(column, its_rows, first_pass, table):
+                estimates = self.ensemble.estimate(first_pass, situation, mix.weights, gap_rows)
+                guesses, doubts, level_shares = mix.apply(estimates)
+                cells = cells_by_column[column][gaps[column].searchsorted(gap_rows)]
+                predictions.value[cells] = guesses
+                if has_context:
+                    context_shares[cells] = mix.context_share
+                distribution = Distribution(column, gap_rows, doubts, mix.tested, level_shares)
+                predictions.distributions.append(distribution)
+        if table.places:
+            _note_context(predictions, context_shares, rows, table)
+        return predictions
 
-    def _weights(self, products: Array, n_units: int) -> Weights:
-        """The non-negative weights that sum to 1 and minimise the blend's squared error."""
-        if self.n_levels > MAX_LEVELS:  # it has no shares to blend, so the best learner takes all
-            n_wrong = dict(zip(self.names, np.diag(products), strict=True))
-            return {min(self.names, key=lambda name: (n_wrong[name], name == BASELINE)): 1.0}
-        if INTERPOLATION in self.names and self.prior is None:  # nothing was tested
-            return {INTERPOLATION: 1.0}
-        sizes, covariance = self._shrunk(products, n_units)
-        factor = np.linalg.cholesky(covariance)
-        solved = nnls(factor.T, np.linalg.solve(factor, 1 / sizes))[0] / sizes
-        solved[solved < MIN_WEIGHT * solved.sum()] = 0
-        shares = (solved / solved.sum()).tolist()
-        return {name: share for name, share in zip(self.names, shares, strict=True) if share}
 
-    def _shrunk(self, products: Array, n_units: int) -> tuple[Array, Array]:
-        """The errors drawn toward those of all columns: their units, and covariance in those."""
-        identity = np.eye(len(self.names))
-        prior = identity if self.prior is None else self.prior
-        if INTERPOLATION not in self.names:
-            covariance = PSEUDO_CELLS * prior + (
-                n_units * _scaled(products) + RIDGE_CELLS * identity
-            )
-            return np.ones(len(self.names)), covariance
-        (sizes, own), (usual_sizes, usual) = map(_sizes_and_correlations, (products, prior))
-        trust = n_units / (n_units + PSEUDO_CELLS_OF_SIZES)
-        sizes = sizes**trust * usual_sizes ** (1 - trust)
-        correlations = n_units * own + PSEUDO_CELLS * usual + RIDGE_CELLS_OF_CORRELATIONS * identity
-        return sizes / sizes.min(), correlations
+def _note_context(predictions: Predictions, shares: Array, rows: Rows, table: Table) -> None:
+    """Let a series leave the fitted range, and withdraw guesses that had nothing to go by.
+
+    `shares` are the weights of the context in the guesses, and NaN for a gap that has none.
+    """
+    values, columns = predictions.value, rows.gaps.column
+    is_beyond = (values < table.low[columns]) | (values > table.high[columns])
+    predictions.from_context, predictions.unbounded = (
+        np.nan_to_num(shares),
+        is_beyond & (shares > 0),
+    )
+    is_empty = np.asarray(np.isnan(rows.values[: table.n_columns]).all(axis=0))
+    values[is_empty[rows.gaps.row] & np.isnan(shares)] = np.nan

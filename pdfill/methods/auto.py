@@ -10,10 +10,10 @@ from ..choices import By, Direction, Limit, Order
 from ..holdout import GapShapes, find_shapes
 from ..imputer import Imputer, parameters
 from ..learners.base import Situation, Training
-from ..learners.blend import Mix
-from ..learners.blending import Blend, Learned
+from ..learners.blend import Blend, Learned
 from ..learners.dependence import dependence
 from ..learners.ensemble import Ensemble, FirstPass, fit_ensemble
+from ..learners.mixes import Mix
 from ..model import FitContext, Mode, Model, Report
 from ..predictions import Predictions
 from ..public import public
@@ -124,9 +124,8 @@ class Auto(Model):
             if table.n_targets:  # rows without one get learners and weights that never saw it
                 features = table.features_only()
                 shapes = _shapes(features, context, for_new_rows=True)
-                blind = Blend.for_new_rows(
-                    _fit_learners(features, shapes, context, for_new_rows=True)[0], shapes
-                )
+                ensemble = _fit_learners(features, shapes, context, for_new_rows=True)[0]
+                blind = Blend.for_new_rows(ensemble, shapes)
             self.blends[Mode.NEW_ROWS] = blind
         self.learned |= {mode: blend.learned for mode, blend in self.blends.items()}
 
@@ -171,9 +170,8 @@ class Auto(Model):
         learned = self.learned[mode]
         weights: dict[str, dict[Hashable, Any]] = {"weights": {}}
         # A column's weights are those of the situation in which more of its cells were tested.
-        for situation, mix in sorted(
-            (learned.context_mixes or learned.mixes).items(), key=lambda pair: _usual_first(*pair)
-        ):
+        usual = [(situation, mixes.usual) for situation, mixes in learned.mixes.items()]
+        for situation, mix in sorted(usual, key=lambda pair: _usual_first(*pair)):
             label = labels[situation.column]
             name = "other weights" if label in weights["weights"] else "weights"
             if mix.tested is not None or name == "weights":

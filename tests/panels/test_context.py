@@ -179,6 +179,19 @@ def test_index_levels_may_be_named_by_numbers():
     assert_frame_equal(found.set_axis(gapped.index), gapped.fill.auto(**KEYS))
 
 
+def test_a_series_of_noise_is_still_filled_by_the_method():
+    noise = pd.Series(np.random.default_rng(3).normal(size=2000))
+    filled = noise.mask(noise.index % 9 == 4).fill.auto(order="index", fallback="raise")
+    assert filled.fill.audit().summary["error"].between(0.95, 1.05).all()
+
+
+def test_the_weights_are_those_of_the_gaps_that_were_filled():
+    gapped = walks(100, 6)
+    gapped.loc[gapped.index // 6 % 5 == 0, "sales"] = np.nan  # in whole firms, so with no anchor
+    weights = gapped.fill.auto(**KEYS).fill.audit().details["weights"]["sales"]
+    assert weights.keys().isdisjoint(["interpolation", "bridge", "bridge_trees"])
+
+
 def test_groups_of_one_row_go_by_their_other_columns():
     truth = walks(200, 1).assign(sales=lambda d: 2 * d["staff"] + np.sin(d.index))
     gapped = scattered(truth, ["sales"])

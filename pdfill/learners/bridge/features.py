@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ...arrays import Array
-from ...timeline import Anchors, Series
+from ...timeline import Anchors
 from .scene import Scene
 from .surroundings import Cells
+from .windows import Series
 
 # In observed cells on each side. None is the whole group.
 WINDOWS = (2, 4, 12)

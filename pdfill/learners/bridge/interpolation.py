@@ -6,8 +6,9 @@ import numpy as np
 
 from ...arrays import Array
 from ...table import Table
-from ...timeline import Anchors, Levels, Series, Timeline
+from ...timeline import Anchors, Timeline
 from ..base import best_guess, has_shares
+from .windows import Levels, Series
 
 
 class Interpolation:

@@ -3,10 +3,11 @@
 import numpy as np
 
 from ...arrays import Array
-from ...timeline import Anchors, Levels
+from ...timeline import Anchors
 from .forests import grow, predict
 from .helpers import Helpers
 from .surroundings import Cells, Surroundings
+from .windows import Levels
 
 NEARBY = 3  # observed cells on each side
 WIDER = 12  # for a single series, whose own shares would give each lesson's level away

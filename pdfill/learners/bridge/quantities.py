@@ -5,13 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ...arrays import Array
-from ...timeline import Anchors, Series
+from ...timeline import Anchors
 from .features import N_LEVEL_FEATURES, Index, Reach, features_of
 from .forests import grow, predict
 from .helpers import Helpers
 from .ridge import Examples, Ridge, fit_ridge, fit_sparse_ridge
 from .scene import Scene
 from .surroundings import Cells
+from .windows import Series
 
 HELPER_SPARSITY, FEATURE_SPARSITY = 1.0, 0.5
 INTERACTION_LEEWAY = 0.5

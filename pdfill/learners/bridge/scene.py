@@ -5,9 +5,10 @@ from collections.abc import Callable
 import numpy as np
 
 from ...arrays import Array
-from ...timeline import Anchors, Series, mean_of
+from ...timeline import Anchors
 from .seasons import Lags
 from .surroundings import Cells, Surroundings, chunks
+from .windows import Series, mean_of
 
 VOLATILITY_WINDOW = 6  # in observed cells on each side
 

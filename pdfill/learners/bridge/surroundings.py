@@ -9,9 +9,10 @@ import numpy as np
 from ...arrays import Array
 from ...kernels.gaussian import Mixture, expect
 from ...places import Places
-from ...timeline import Series, Spots, Timeline, Track
+from ...timeline import Spots, Timeline, Track
 from ..gaussians import fit_gaussian
 from .scales import Scales
+from .windows import Series
 
 CHUNK_ROWS = 16_384
 MAX_JOINT_COLUMNS = 60  # a wider table is completed by its lines alone
