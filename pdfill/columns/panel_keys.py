@@ -1,6 +1,5 @@
 """Reads the columns or index levels that give a frame's rows their groups and their order."""
 
-import re
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,14 +12,12 @@ import pandas as pd
 from ..arrays import Array
 from ..errors import FillError
 from ..places import Places
+from . import date_text
 from .codecs import Codec, Mismatch, quantity_codec
 from .index_keys import IndexLevel
 from .level_codecs import IdentifierCodec, LevelCodec, factorize
 from .reading import NUMBERS, TIMES, ColumnData, FrameData, read
 from .text import placeholders_among
-
-ISO_DATE = re.compile(r"\d{4}-\d\d(-\d\d([T ]\d\d:\d\d.*)?)?")
-_WITH_OFFSET = r".*:\d\d(\.\d+)? ?(Z|[+-]\d\d(:?\d\d)?)"
 
 
 def find_key(
@@ -40,32 +37,31 @@ def read_key(label: Hashable, frame_data: FrameData, index: pd.Index) -> ColumnD
     return data
 
 
-def as_times(data: ColumnData, *, coerce: bool = False) -> ColumnData | None:
-    """The cells as values that have an order, if they can be.
-
-    Text must be ISO dates. With `coerce`, any other text counts as missing.
-    """
-    is_ordered = isinstance(data.dtype, pd.CategoricalDtype) and data.dtype.ordered
-    if data.family in NUMBERS + TIMES or data.missing.all():
-        return data
-    if data.family not in ("text", "category"):
-        return None
+def _distinct_values(data: ColumnData) -> tuple[Array, pd.Series]:
+    """The codes of some text or categories, and the values that they stand for."""
     codes, distinct = factorize(data)
     values = pd.Series(np.asarray(distinct, object)).infer_objects()
     if pd.api.types.infer_dtype(values) == "string":
-        values = _parsed(values.mask(placeholders_among(distinct)).str.strip(), coerce)
-    if values is None or read(values).family not in NUMBERS + TIMES:
-        return data if is_ordered else None
-    return read(values.reindex(codes))
+        values = values.mask(placeholders_among(distinct)).str.strip()
+    return codes, values
 
 
-def _parsed(texts: pd.Series, coerce: bool) -> pd.Series | None:
-    """Texts with an offset give times in UTC."""
-    dates = texts.where(texts.str.fullmatch(ISO_DATE.pattern, na=False))
-    times = pd.to_datetime(dates, format="ISO8601", utc=True, errors="coerce")
-    if not dates.str.fullmatch(_WITH_OFFSET, na=False).any():
-        times = times.dt.tz_localize(None)
-    return times if coerce or times.count() == texts.count() else None
+def date_formats(data: ColumnData) -> list[str]:
+    """The formats that would read a column of text as dates."""
+    if data.family not in ("text", "category"):
+        return []
+    values = _distinct_values(data)[1]
+    return date_text.formats_of(values) if pd.api.types.infer_dtype(values) == "string" else []
+
+
+def as_times(data: ColumnData, date_format: str | None) -> ColumnData:
+    """Text as dates, if it has a format, and a category of numbers or times as those."""
+    if data.family not in ("text", "category") or data.missing.all():
+        return data
+    codes, values = _distinct_values(data)
+    if date_format and pd.api.types.infer_dtype(values) in ("string", "empty"):
+        values = date_text.parse(values, date_format)
+    return read(values.reindex(codes)) if read(values).family in NUMBERS + TIMES else data
 
 
 @dataclass(frozen=True)
@@ -75,14 +71,20 @@ class TimeKey:
     label: Hashable
     codec: Codec
     family: str | None
+    date_format: str | None  # if it is held as text
 
     @classmethod
     def learn(cls, label: Hashable, given: ColumnData) -> tuple[Self, Array]:
         """The key, and each row's time."""
         _check_usable("order", label, given)
-        if (data := as_times(given)) is None:
+        formats = date_formats(given)
+        if len(formats) > 1:
+            raise FillError(f"order names {label!r}, which {date_text.AMBIGUOUS}.")
+        date_format = formats[0] if formats else None
+        data = as_times(given, date_format)
+        if data.family not in NUMBERS + TIMES and not getattr(data.dtype, "ordered", False):
             raise FillError(
-                f"order names {label!r}, whose {given.dtype} values are no numbers, times or ISO "
+                f"order names {label!r}, whose {given.dtype} values are no numbers, times or "
                 "dates. Convert it with pd.to_datetime or pd.to_numeric, or to an ordered category."
             )
         if data.family == "category":
@@ -90,11 +92,23 @@ class TimeKey:
             codec: Codec = LevelCodec(data, codes, distinct.tolist(), list(data.dtype.categories))
         else:
             codec = quantity_codec(data)
-        return cls(label, codec, data.family), codec.encode(data)
+        return cls(label, codec, data.family, date_format), codec.encode(data)
 
     def times(self, given: ColumnData, *, coerce: bool) -> Array:
-        """The times of new rows. Raises Mismatch if they are of another sort."""
-        data = given if self.family == "category" else as_times(given, coerce=coerce) or given
+        """The times of new rows. Raises Mismatch if they are of another sort.
+
+        With `coerce`, a text that is no date counts as missing.
+        """
+        data = (
+            given
+            if self.family == "category"
+            else as_times(given, self.date_format or date_text.ISO)
+        )
+        is_unread = data.missing & ~given.missing
+        if is_unread.any() and not (
+            coerce or placeholders_among(np.asarray(given.array[is_unread], object)).all()
+        ):
+            raise Mismatch
         return np.full(len(data.missing), np.nan) if data.missing.all() else self.codec.encode(data)
 
 

@@ -43,7 +43,11 @@ def survey(spec: FillSpec, given: CheckedInput, in_leave: Mapping[Hashable, Arra
 
 def with_panel(laws: Laws, options: PanelOptions, frame: pd.DataFrame, data: FrameData) -> Laws:
     candidates = Candidates(data, frame.index, laws.encoder, laws.deduced.values, laws.book)
-    return replace(laws, panel=find_panel(options, frame, candidates))
+    panel, encoder = find_panel(options, frame, candidates), laws.encoder
+    if options.order is None and not (panel and panel.keys.order):
+        notes = candidates.ambiguous_dates() | encoder.misread_notes
+        encoder = replace(encoder, misread_notes=notes) if notes else encoder
+    return replace(laws, encoder=encoder, panel=panel)
 
 
 def learn_laws(spec: FillSpec, encoder: TableEncoder, values: Array) -> Laws:

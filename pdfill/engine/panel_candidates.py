@@ -10,10 +10,11 @@ import pandas as pd
 
 from ..arrays import Array
 from ..columns.column import Column, EncodedColumn
+from ..columns.date_text import AMBIGUOUS, looks_like_date
 from ..columns.encoder import TableEncoder
 from ..columns.index_keys import IndexLevel, key_levels
 from ..columns.names import is_named_like_code, is_named_like_counter, is_named_like_time
-from ..columns.panel_keys import ISO_DATE, GroupKeys, TimeKey, as_times, read_key
+from ..columns.panel_keys import GroupKeys, TimeKey, date_formats, read_key
 from ..columns.reading import NUMBERS, TIMES, ColumnData, FrameData
 from ..reasons import SkipReason
 from ..rules.keys import Key
@@ -23,6 +24,7 @@ MAX_ORDERS_TRIED = 4
 MAX_GROUPINGS_TRIED = 12
 GLANCE_ROWS = 500
 MIN_RISING_SHARE = 0.62  # of the steps from row to row; groups of three rows give two thirds
+MIN_AMBIGUOUS_DATES = 10  # with no day above 12; so many are no chance, but a monthly series
 MIN_GROUPS = 8  # without an order
 MIN_ROWS_PER_GROUP = 1.5
 MAX_LEVELS_OF_CATEGORY = 31  # that the other learners can use
@@ -73,7 +75,7 @@ class Candidates:
         typed, named, rising = [], [], []
         for label, data in self._usable(taken):
             name = label.name if isinstance(label, IndexLevel) else label
-            if data.family in TIMES or (_begins_with_date(data) and as_times(data)):
+            if data.family in TIMES or len(_date_formats(data)) == 1:
                 typed.append(label)
             elif data.family in NUMBERS and is_named_like_time(name):
                 named.append(label)
@@ -81,6 +83,14 @@ class Candidates:
                 rising.append(label)
         labels = [*typed, *named, *rising][:MAX_ORDERS_TRIED]
         return [self.order(label)._replace(is_sure=label not in rising) for label in labels]
+
+    def ambiguous_dates(self) -> dict[Hashable, str]:
+        """A note for each column that might have been the order, had its dates been clear."""
+        return {
+            label: AMBIGUOUS
+            for label, data in self._usable([])
+            if len(_date_formats(data)) > 1 and len(pd.unique(data.array)) >= MIN_AMBIGUOUS_DATES
+        }
 
     def _may_count_time(self, label: Hashable, name: Hashable, data: ColumnData) -> bool:
         if isinstance(label, IndexLevel):
@@ -117,9 +127,9 @@ def _repeats(grouping: Grouping) -> bool:
     return 1 < grouping.keys.n_groups <= len(grouping.groups) / MIN_ROWS_PER_GROUP
 
 
-def _begins_with_date(data: ColumnData) -> bool:
-    first = data.array[int(data.missing.argmin())]
-    return isinstance(first, str) and bool(ISO_DATE.fullmatch(first.strip()))
+def _date_formats(data: ColumnData) -> list[str]:
+    """A glance at the first cell spares most columns the search."""
+    return date_formats(data) if looks_like_date(data.array[int(data.missing.argmin())]) else []
 
 
 def _is_fact(rule: Key) -> bool:

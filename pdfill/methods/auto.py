@@ -36,7 +36,7 @@ class AutoImputer(Imputer):
         The columns or index levels that name a group, such as a patient. By default they are
         looked for, unless scikit-learn drives. False forbids that.
     order : label or False, optional
-        The column or index level that orders a group's rows: numbers, times or ISO dates. The
+        The column or index level that orders a group's rows: numbers, times or dates. The
         default and False are as for `by`. "index" names an index that has no name.
     limit : int or Timedelta, optional
         The longest run of gaps to fill, in rows or in time. A longer run stays, whole.

@@ -1,6 +1,7 @@
 """The fitted rows' groups and times in plain types."""
 
 from collections.abc import Hashable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -28,6 +29,7 @@ def save_panel(fitted: FittedFill) -> State | None:
             by.append(_save_key(label, codec, np.where(has_group, codes[places.groups], np.nan)))
     if keys.order and places.times is not None:
         order = _save_key(keys.order.label, keys.order.codec, places.times)
+        order["format"] = keys.order.date_format
     return {
         "by": by,
         "order": order,
@@ -53,6 +55,9 @@ def load_panel(saved: State | None, encoder: TableEncoder) -> Panel | None:
             labels, [read(plain.unpack_column(key["rows"])) for key in saved["by"]]
         )
     if key := saved["order"]:
-        order = TimeKey.learn(plain.unpack(key["label"]), read(plain.unpack_column(key["rows"])))
+        learned, times = TimeKey.learn(
+            plain.unpack(key["label"]), read(plain.unpack_column(key["rows"]))
+        )
+        order = replace(learned, date_format=key["format"]), times
     named, limit = plain.unpack(saved["named"]), plain.unpack(saved["limit"])
     return make_panel(encoder, by, order, named, past_only=saved["past"], limit=limit)

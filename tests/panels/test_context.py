@@ -112,6 +112,8 @@ def test_repeated_times_inform_one_another():
         lambda times: times - times[0],
         lambda times: times.tz_convert("Europe/Berlin").astype(str),
         lambda times: times.strftime("%Y-%m-%dT%H:%M"),
+        lambda times: times.strftime("%d/%m/%Y %H:%M"),
+        lambda times: times.strftime("%m/%d/%y %I:%M %p"),
         lambda times: times.astype(str).astype("category"),
         lambda times: pd.Index(times.to_pydatetime(), dtype=object),
         lambda times: pd.Index(np.arange(len(times)) * 0.5),
@@ -251,7 +253,7 @@ def test_a_series_is_filled_as_its_frame_is():
     [
         ({"by": "frim"}, "no column or index level. Did you mean 'firm'"),
         ({"order": ["year", "sales"]}, "takes one label"),
-        ({"order": "plan"}, "no numbers, times or ISO dates"),
+        ({"order": "plan"}, "no numbers, times or dates"),
         ({"by": "firm", "order": "firm"}, "in both by and order"),
         ({"by": "firm", "ignore": "firm"}, "is in ignore"),
         ({"order": "year", "target": "year"}, "is in target"),

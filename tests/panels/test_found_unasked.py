@@ -55,6 +55,27 @@ def test_a_series():
         assert keys(frame) == (None, ["when"])
 
 
+@pytest.mark.parametrize("form", ["%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%Y/%m/%d", "%b %d, %Y"])
+def test_dates_as_people_write_them(form):
+    days = pd.date_range("2024-01-01", periods=200)
+    frame = series().reset_index(drop=True).assign(day=days.strftime(form))
+    expected = frame.assign(day=days.strftime("%Y-%m-%d")).fill.auto()
+    assert_frame_equal(frame.fill.auto()[["temp"]], expected[["temp"]])
+    # A batch that would be unclear on its own is read as the fit was.
+    imputer = pdfill.AutoImputer(order="day").fit(frame[:182])
+    filled = imputer.transform(frame[182:192].assign(temp=np.nan))
+    assert (filled["temp"] - sensors(200)["temp"].to_numpy()[182:192]).abs().max() < 3
+
+
+def test_dates_that_may_have_the_day_or_the_month_first_are_named():
+    months = pd.date_range("2000-01-01", periods=200, freq="MS").strftime("%d/%m/%Y")
+    frame = series().reset_index(drop=True).assign(month=months)
+    with pytest.warns(pdfill.FillWarning, match="'month' holds dates as text.*dayfirst=True"):
+        assert keys(frame) == (None, None)
+    with pytest.raises(pdfill.FillError, match="whether the day or the month comes first"):
+        frame.fill.auto(order="month")
+
+
 def test_an_identifier_alone():
     assert keys(scattered(walks(300, 4), ["sales"]).drop(columns="year")) == (["firm"], None)
 
