@@ -99,15 +99,11 @@ class TimeKey:
 
         With `coerce`, a text that is no date counts as missing.
         """
-        data = (
-            given
-            if self.family == "category"
-            else as_times(given, self.date_format or date_text.ISO)
-        )
-        is_unread = data.missing & ~given.missing
-        if is_unread.any() and not (
-            coerce or placeholders_among(np.asarray(given.array[is_unread], object)).all()
-        ):
+        data = given
+        if self.family != "category":
+            data = as_times(given, self.date_format or date_text.ISO)
+        unread = np.asarray(given.array[data.missing & ~given.missing], object)
+        if not (coerce or placeholders_among(unread).all()):
             raise Mismatch
         return np.full(len(data.missing), np.nan) if data.missing.all() else self.codec.encode(data)
 

@@ -43,7 +43,8 @@ class Panel(NamedTuple):
     def check_suits_new_rows(self) -> None:
         order = self.keys.order
         is_row_numbers = order and order.label == IndexLevel(None, 0) and order.family == "int"
-        if is_row_numbers and not (self.keys.by or IndexLevel(None, 0) in self.keys.named):
+        needs_order = self.keys.limit or self.keys.past_only
+        if is_row_numbers and needs_order and IndexLevel(None, 0) not in self.keys.named:
             raise FillError(
                 "limit and direction='past' need an order, and row numbers may start again in "
                 "each batch. Name a time in order=, or pass order='index' if they go on."

@@ -136,6 +136,10 @@ class Learner(ABC):
         """A learner that is ready to estimate in these situations, if it has a model for each."""
         return self
 
+    def findings(self) -> dict[int, str]:
+        """By column, a few words for the audit on anything that it found there."""
+        return {}
+
     def spreads(self, values: Array, gaps: Mapping[int, Array]) -> dict[int, Array]:
         """Only the SPREAD of some quantities, if this is the learner whose estimates have it."""
         return {}

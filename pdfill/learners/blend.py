@@ -70,8 +70,8 @@ class Mixes:
 class Learned:
     """What the trials of some columns showed."""
 
-    shapes: GapShapes = field(default_factory=GapShapes)
     mixes: dict[Situation, Mixes] = field(default_factory=dict)
+    findings: list[tuple[int, str]] = field(default_factory=list)  # a column, and words on it
 
     @classmethod
     def of(cls, ensemble: Ensemble, shapes: GapShapes, columns: Sequence[int]) -> "Learned":
@@ -81,7 +81,9 @@ class Learned:
             mixes = _mixes_of_panel(ensemble, situations, held)
         else:
             mixes = {s: Mixes(mix) for s, mix in _fit(ensemble, situations, held, False).items()}
-        return cls(GapShapes(words=shapes.words), mixes)
+        findings = [(c, f"hidden {how}") for c, words in shapes.words.items() for how in words]
+        findings += [pair for learner in ensemble.learners for pair in learner.findings().items()]
+        return cls(mixes, findings)
 
 
 def _fit(

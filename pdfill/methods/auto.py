@@ -177,11 +177,11 @@ class Auto(Model):
             if mix.tested is not None or name == "weights":
                 rounded = {learner: round(weight, 4) for learner, weight in mix.weights.items()}
                 weights.setdefault(name, {})[label] = rounded
-        hidden: dict[str, list[Hashable]] = {}
-        for column, words in learned.shapes.words.items():
-            for how in words:
-                hidden.setdefault(f"hidden {how}", []).append(labels[column])
-        return Report(weights | hidden)
+        found: dict[str, list[Hashable]] = {}
+        for column, words in learned.findings:
+            if labels[column] not in found.setdefault(words, []):  # a bearing has two columns
+                found[words].append(labels[column])
+        return Report(weights | found)
 
 
 def _usual_first(situation: Situation, mix: Mix) -> tuple[int, int]:

@@ -66,6 +66,12 @@ def test_a_long_run_follows_the_season():
     assert rmse(truth, gapped, gapped.fill.auto()) < 0.4 * rmse(truth, gapped, gapped.interpolate())
 
 
+def test_the_audit_names_the_season():
+    details = outages(sensors(), 3, 29).fill.auto().fill.audit().details
+    assert details["season of 24 steps"] == ["temp", "humid"]
+    assert "season" not in str(scattered(walks(2, 300), GAPPED).fill.auto(**KEYS).fill.audit())
+
+
 def test_months_of_unequal_length_have_a_season_too():
     truth = public_table("datasets/AirPassengers")["value"]
     truth.index = pd.date_range("1949-01-01", periods=len(truth), freq="MS")

@@ -1,5 +1,6 @@
 """Chooses the other columns that help with one, and turns them into terms for a regression."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -48,9 +49,13 @@ class Helpers:
 
     def terms(self, completed: Array, times: Array) -> Array:
         """`[term, row]`, for completed rows at some times."""
-        indicators = [completed[column] == level for column, level in self.indicators]
-        constant = np.ones(len(times))
-        return np.array([*indicators, constant, *completed[self.numbers], *self.clock.waves(times)])
+        return np.array(list(self.each_term(completed, times)))
+
+    def each_term(self, completed: Array, times: Array) -> Iterator[Array]:
+        yield from (completed[column] == level for column, level in self.indicators)
+        yield np.ones(len(times))
+        yield from (completed[column] for column in self.numbers)
+        yield from self.clock.waves(times)
 
     def leeway(self, n_terms: int) -> Array:
         return np.where(np.arange(n_terms) < len(self.indicators), INDICATOR_LEEWAY, 1)

@@ -53,6 +53,14 @@ class Bridge(Learner):
             for situation in training.situations(column) if training.for_new_rows else gaps:
                 self.fitted[situation] = fitter.fit(situation, gaps.get(situation, rows[:0]))
 
+    def findings(self) -> dict[int, str]:
+        clocks = {s.column: fit.model.helpers.clock for s, fit in self.fitted.items() if fit}
+        return {
+            column: f"season of {round(clock.period / clock.step):,} steps"
+            for column, clock in clocks.items()
+            if clock.period
+        }
+
     def estimate(self, query: Query, gaps: Mapping[int, Array]) -> dict[int, Estimates]:
         found = {column: self._without_context(column, len(rows)) for column, rows in gaps.items()}
         if not (query.is_training or query.batch):

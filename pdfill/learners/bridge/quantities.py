@@ -11,6 +11,7 @@ from .forests import grow, predict
 from .helpers import Helpers
 from .ridge import Examples, Ridge, fit_ridge, fit_sparse_ridge
 from .scene import Scene
+from .spreads import SpreadModel
 from .surroundings import Cells
 from .windows import Series
 
@@ -18,9 +19,6 @@ HELPER_SPARSITY, FEATURE_SPARSITY = 1.0, 0.5
 INTERACTION_LEEWAY = 0.5
 MAX_TREE_HELPERS = 8
 JITTER = 0.5  # in standard errors of a group's mean
-MAX_LEVEL = 3.0  # in standard deviations, when the size of an error is told from it
-STEADY_SHARE = 0.2  # of a cell's volatility, that is the column's usual one
-RESIDUAL_FLOOR = 0.3  # of the mean residual, before its logarithm is taken
 
 
 class Predicted(NamedTuple):
@@ -48,11 +46,10 @@ class QuantityModel:
         slopes = scene.surroundings.scales.slope(scene.column, line)
         weights = (slopes / slopes.max()) ** 2 / np.exp(reach.log_steps / 2) + 1e-12
         examples = Examples(truth - line, weights, folds)
-        evenly = examples._replace(weights=np.ones(len(truth)))
 
         terms = helpers.terms(lessons.completed, lessons.spots.times)
         leeway = helpers.leeway(len(terms))
-        self.by_level = fit_ridge(terms, evenly._replace(outcomes=truth), leeway)[0]
+        self.by_level = fit_ridge(terms, Examples(truth, np.ones(len(truth)), folds), leeway)[0]
         self.by_change = self._fit_changes(scene, anchors, lessons, terms, examples)
         features = self._features(scene, self.indices(scene), anchors, lessons)
 
@@ -63,14 +60,8 @@ class QuantityModel:
         self.held_out = line + held_out
 
         volatility = scene.volatility(anchors)
-        self.usual_step = float(np.nan_to_num(volatility).mean()) + 1e-9
-        signs = self._signs_of_doubt(line, reach, volatility)
-        residuals = np.abs(examples.outcomes - held_out) + 1e-9
-        logs = np.log(residuals + RESIDUAL_FLOOR * residuals.mean())
-        self.doubts = fit_ridge(signs, evenly._replace(outcomes=logs - logs.mean()))[0]
-        spreads = np.exp(self.doubts.predict(signs))
-        self.spread = float(np.sqrt(np.mean((residuals / spreads) ** 2)))
-        spreads *= self.spread
+        self.spreads = SpreadModel(line, reach, volatility, examples.outcomes - held_out, folds)
+        spreads = self.spreads.predict(line, reach, volatility)
         for_trees = self._for_trees(features, held_out, spreads, reach, lessons)
         self.forest = grow(for_trees, examples.outcomes / spreads, 0, seed)
 
@@ -91,16 +82,16 @@ class QuantityModel:
 
     def _lines_of_terms(self, scene: Scene, anchors: Anchors) -> Array:
         completed, track = scene.surroundings.completed, scene.track
+        if not anchors.is_timed.all():  # group means take every observed cell, a term at a time
+            terms = self.helpers.each_term(completed, scene.surroundings.spots.times)
+            return np.array(
+                [Series.of(1.0 * term[track.positions]).line(anchors) for term in terms]
+            )
         at_anchors = (
             self.helpers.terms(completed.take(track.positions[ranks], axis=1), track.times[ranks])
             for ranks in (anchors.before, anchors.after)
         )
-        lines = anchors.between(*at_anchors)
-        if not anchors.is_timed.all():
-            for number, line in enumerate(lines):
-                term = scene.along(lambda *rows, n=number: self.helpers.terms(*rows)[n].copy())
-                line[:] = Series.of(term).line(anchors)
-        return lines
+        return anchors.between(*at_anchors)
 
     def indices(self, scene: Scene) -> list[Series]:
         """Both indices at the scene's observed cells."""
@@ -123,12 +114,6 @@ class QuantityModel:
         farther = reach.log_steps - self.usual_reach
         return np.vstack((features, features * farther, features * reach.is_one_sided))
 
-    def _signs_of_doubt(self, line: Array, reach: Reach, volatility: Array) -> Array:
-        relative = np.where(np.isnan(volatility), 1, volatility / self.usual_step)
-        steadied = np.log(STEADY_SHARE + (1 - STEADY_SHARE) * relative)
-        level = line.clip(-MAX_LEVEL, MAX_LEVEL)
-        return np.array([np.ones(len(line)), *reach, steadied, level, np.abs(level)])
-
     def _for_trees(
         self, features: Array, by_ridge: Array, spreads: Array, reach: Reach, cells: Cells
     ) -> Array:
@@ -143,8 +128,7 @@ class QuantityModel:
         line, reach = scene.line(anchors, cells), Reach.of(anchors, self.helpers.clock.step)
         features = self._features(scene, indices, anchors, cells)
         by_ridge = self.ridge.predict(self._with_interactions(features, reach, scene))
-        signs = self._signs_of_doubt(line, reach, scene.volatility(anchors))
-        spreads = self.spread * np.exp(self.doubts.predict(signs))
+        spreads = self.spreads.predict(line, reach, scene.volatility(anchors))
         for_trees = self._for_trees(features, by_ridge, spreads, reach, cells)
         by_trees = predict(self.forest, for_trees, 0)[:, 0] * spreads
         return Predicted(line + by_ridge, line + by_trees, spreads)
