@@ -3,8 +3,9 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from .accessor import FillAccessor, fill
+from .accessor import FillAccessor
 from .circular import Circular
+from .dispatch import fill
 from .errors import AuditError, FillError, FillWarning
 from .methods import IMPUTERS
 from .series import SeriesFillAccessor

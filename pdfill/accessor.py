@@ -1,10 +1,10 @@
 """``df.fill``. All that it calls is imported on first use, to keep ``import pdfill`` cheap."""
 
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from .arguments import check_frame, imputer_from, named_arguments, without_self
+from .arguments import imputer_from, named_arguments, without_self
 from .choices import (
     AddIndicator,
     Algorithm,
@@ -24,7 +24,6 @@ from .choices import (
     Strategy,
     Weights,
 )
-from .series import SeriesFillAccessor
 
 if TYPE_CHECKING:
     from pandas.io.formats.style import Styler
@@ -701,31 +700,3 @@ class FillAccessor:
 
 
 pd.api.extensions.register_dataframe_accessor("fill")(FillAccessor)
-
-
-@overload
-def fill(frame: pd.DataFrame) -> FillAccessor: ...
-@overload
-def fill(frame: pd.Series) -> SeriesFillAccessor: ...  # type: ignore[overload-cannot-match]
-def fill(frame: pd.DataFrame | pd.Series) -> FillAccessor | SeriesFillAccessor:
-    """``frame.fill``, in a form that editors and type checkers can follow.
-
-    Parameters
-    ----------
-    frame : DataFrame or Series
-        Of pandas. For a Dask frame, use ``pdfill.dask.fill``.
-
-    Returns
-    -------
-    FillAccessor or SeriesFillAccessor
-
-    Examples
-    --------
-    >>> df = pd.DataFrame({"cm": [150.5, 152.5, 190.5], "kg": [50.5, None, 90.5]})
-    >>> pdfill.fill(df).grey(n_neighbors=1)["kg"].tolist()
-    [50.5, 50.5, 90.5]
-    """
-    if isinstance(frame, pd.Series):
-        return SeriesFillAccessor(frame)
-    check_frame(frame, pd.DataFrame, "pdfill.fill", "For a Dask frame, use pdfill.dask.fill.")
-    return FillAccessor(frame)

@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from .arguments import imputer_from, named_arguments
+from .accessor import FillAccessor
+from .arguments import named_arguments, without_self
 from .choices import By, Direction, Fallback, Kind, Leave, Limit, Order, Strategy
 from .circular import Circular
 
@@ -34,11 +35,9 @@ class SeriesFillAccessor:
         return self._series.to_frame("value" if name is None else name)
 
     def _fill(self, method: str, arguments: dict[str, Any]) -> pd.Series:
-        from .engine import FillSpec, fill_frame
-
         frame, kind = self._as_frame(), arguments.pop("kind")
         arguments["kinds"] = None if kind is None else {frame.columns[0]: kind}
-        filled = fill_frame(FillSpec.of(imputer_from(method, arguments)), frame).iloc[:, 0]
+        filled = getattr(FillAccessor(frame), method)(**without_self(arguments)).iloc[:, 0]
         filled.name = self._series.name
         return filled
 
@@ -144,11 +143,7 @@ class SeriesFillAccessor:
         >>> pd.Series([60.5, None], name="kg").fill.simple().fill.audit().mask["kg"].tolist()
         [False, True]
         """
-        from .audit.audit import Audit
-        from .audit.record import record_of
-
-        frame = self._as_frame()
-        return Audit(record_of(frame), frame, as_filled=as_filled)
+        return FillAccessor(self._as_frame()).audit(as_filled=as_filled)
 
 
 pd.api.extensions.register_series_accessor("fill")(SeriesFillAccessor)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..arrays import Array
 from ..columns.index_keys import keys_by_name, shown
-from ..columns.panel_keys import as_times, date_formats, read_key
+from ..columns.panel_keys import as_likely_times, read_key
 from ..columns.reading import ColumnData, read, read_frame
 from ..errors import AuditError, FillError, listing
 from .cells import CellDetail
@@ -68,12 +68,7 @@ class SeriesRows(NamedTuple):
             title = ", ".join(
                 f"{harmless(k)}: {harmless(v)}" for k, v in zip(by, group, strict=True)
             )
-        return cls(
-            as_times(times, next(iter(date_formats(times)), None)),
-            np.flatnonzero(is_shown),
-            order[0],
-            title,
-        )
+        return cls(as_likely_times(times), np.flatnonzero(is_shown), order[0], title)
 
 
 def draw_series(axes: Any, x: Array, y: Array, is_fill: Array) -> None:

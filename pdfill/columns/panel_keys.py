@@ -64,6 +64,11 @@ def as_times(data: ColumnData, date_format: str | None) -> ColumnData:
     return read(values.reindex(codes)) if read(values).family in NUMBERS + TIMES else data
 
 
+def as_likely_times(data: ColumnData) -> ColumnData:
+    """Read a column as `as_times` does, in the first date format that fits its text."""
+    return as_times(data, next(iter(date_formats(data)), None))
+
+
 @dataclass(frozen=True)
 class TimeKey:
     """The key that orders the rows."""

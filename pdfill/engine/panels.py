@@ -31,11 +31,11 @@ class Panel(NamedTuple):
 
     def details(self) -> dict[str, Any]:
         """What the audit says of it."""
-        keys, n_by = self.keys, len(self.keys.by_labels)
+        keys = self.keys
         found = [label for label in keys.labels if label not in keys.named]
         details = {
-            GROUPED_BY: keys.labels[:n_by],
-            ORDERED_BY: keys.labels[n_by:],
+            GROUPED_BY: keys.by_labels,
+            ORDERED_BY: [keys.order.label] if keys.order else [],
             "found unasked": found,
         }
         return {name: list(map(shown, labels)) for name, labels in details.items() if labels}

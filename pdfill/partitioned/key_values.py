@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..arrays import Array, mixed_bits
 from ..columns.level_codecs import factorize
-from ..columns.panel_keys import TimeKey, as_times, date_formats, holds_numbers, read_key
+from ..columns.panel_keys import TimeKey, as_likely_times, holds_numbers, read_key
 from ..engine import CheckedInput
 
 
@@ -37,7 +37,7 @@ class KeyLabels(NamedTuple):
         if self.order is not None:
             data = read_key(self.order, given.data, given.frame.index)
             # These only guide the sample, so either reading of an unclear date will do.
-            data = as_times(data, next(iter(date_formats(data)), None))
+            data = as_likely_times(data)
             if not data.missing.all():
                 key, times = TimeKey.learn(self.order, data)
                 return key.codec.to_numbers(times)

@@ -41,7 +41,7 @@ def make_lessons(
             lessons.spots, _widths(track, real), random, for_new_rows, may_lack_time
         )
         lessons = lessons._replace(spots=spots)
-    has_context = track.around(lessons.spots).n_observed > 0
+    has_context = track.count_around(lessons.spots) > 0
     # Neighbours share their anchors, so they go in the same fold.
     folds = chosen * N_FOLDS * STRETCHES_PER_FOLD // max(1, n_cells) % N_FOLDS
     return lessons.take(has_context), folds[has_context]
