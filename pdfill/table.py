@@ -58,7 +58,7 @@ class Rows:
         )
 
     def at(self, places: Places | None, batch: NewBatch | None = None) -> Self:
-        """These rows, at some places."""
+        """These rows with their groups and times. A row that has those is not blank."""
         if places is None:
             return self
         return replace(self, places=places, batch=batch, blank=self.blank & ~places.is_known)
@@ -178,7 +178,7 @@ class Table(Rows):
         return np.sort(np.random.default_rng(seed).choice(self.n_rows, size, replace=False))
 
     def trial_rows(self, size: int, seed: int) -> Array:
-        """The same, but such that rows with places keep their neighbours."""
+        """Sample rows for a trial. In a panel or a series, they keep their neighbours."""
         return self.places.sample(size, seed) if self.places else self.sample_rows(size, seed)
 
     def sample(self, size: int, seed: int) -> "Table":

@@ -126,7 +126,7 @@ def _draw_over_time(
     position: int,
     is_fill: Array,
 ) -> bool:
-    """Returns whether it drew intervals."""
+    """Draw one column as a series, and return whether it has intervals."""
     x = np.full(len(data.missing), np.nan)
     if scale := Scale.of(series.times, None):
         replace(scale, even_within=None).apply(axes, "x")

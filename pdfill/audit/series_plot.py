@@ -72,7 +72,7 @@ class SeriesRows(NamedTuple):
 
 
 def draw_series(axes: Any, x: Array, y: Array, is_fill: Array) -> None:
-    """`x` and `y` are the places of the rows, in their order. A gap that stayed breaks the line."""
+    """Draw the values as a line, with a dot on each fill. A gap that stayed breaks the line."""
     marker = "." if len(x) <= MAX_MARKED_ROWS else ""
     axes.plot(x, y, color=OBSERVED, linewidth=1, marker=marker, markersize=4)
     size = np.clip(2000 / (1 + np.count_nonzero(is_fill)), 3, 14)
@@ -80,7 +80,10 @@ def draw_series(axes: Any, x: Array, y: Array, is_fill: Array) -> None:
 
 
 def draw_intervals(axes: Any, cells: CellDetail, position: int, x: Array) -> bool:
-    """`x` is by row, and NaN outside the series. Returns whether the column has any."""
+    """Draw a bar for each fill's interval, and return whether the column has intervals.
+
+    `x` is each row's place on the time axis, and NaN for a row outside the series.
+    """
     steps = [step.gaps for step in cells.steps if step.position == position]
     for gaps in steps:
         if gaps.bands is not None:

@@ -20,7 +20,10 @@ PANEL_PARAMETERS = ("by", "order", "limit", "direction")
 
 @dataclass(frozen=True)
 class PanelOptions:
-    """For `by` and `order`, None means "look for one", and False "use none"."""
+    """What the user asked for as to groups and time.
+
+    For `by` and `order`, None means "look for one", and False "use none".
+    """
 
     by: Any = False
     order: Any = False
@@ -29,7 +32,7 @@ class PanelOptions:
 
     @classmethod
     def of(cls, imputer: Any, *, may_search: bool) -> Self:
-        """From those of the parameters that the imputer has."""
+        """Read and check an imputer's options. Not every imputer has all four parameters."""
         given = {
             name: getattr(imputer, name) for name in PANEL_PARAMETERS if hasattr(imputer, name)
         }

@@ -99,7 +99,7 @@ def make_panel(
     past_only: bool,
     limit: Any,
 ) -> Panel:
-    """From the keys, each with the groups or the times of the fitted rows."""
+    """Build a panel from its keys. Each comes paired with the fitted rows' groups or times."""
     (group_keys, groups), (time_key, times) = by or (None, None), order or (None, None)
     keys = PanelKeys(group_keys, time_key, named, past_only, limit)
     features = {column.label for column in encoder.used}

@@ -41,7 +41,7 @@ def draw_masks(
 def draw_runs(
     values: Array, columns: Array, rate: float, places: Places | None, random: Random
 ) -> Iterator[Array]:
-    """The same, in runs of each column's own. Rows without an order go by their positions."""
+    """Endless masks that hide runs of cells in each column, along the order or else the rows."""
     observed, n_rows = ~np.isnan(values), values.shape[1]
     rows = places.in_order() if places else np.arange(n_rows)
     begins_group = np.diff(places.groups[rows] if places else 0 * rows, prepend=-1) != 0

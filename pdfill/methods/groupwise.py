@@ -21,7 +21,7 @@ class Groups(NamedTuple):
 
     @classmethod
     def of(cls, table: Table, rows: Rows) -> "Groups | None":
-        """None if the rows have no places."""
+        """Gather the rows that `rows` may draw on, or return None if there are no groups."""
         if table.places is None or rows.places is None:
             return None
         if rows.batch is None:

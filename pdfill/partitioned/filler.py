@@ -35,7 +35,10 @@ class Filler:
 def fill_partition(
     partition: pd.DataFrame, filler: Filler, *masks: Any, nearby: pd.DataFrame | None = None
 ) -> tuple[pd.DataFrame, FillCounts]:
-    """`masks` are its parts of the Dask masks in `leave`. Rows `nearby` only inform it."""
+    """Fill one partition, and count its fills.
+
+    `masks` are its parts of the Dask masks in `leave`. Rows `nearby` inform it, and are not filled.
+    """
     given, meta = filler.check(partition), filler.output_meta
     leave = leaves.joined(filler.options.leave, masks) if len(partition) else None
     options = replace(filler.options, leave=leave, n_jobs=1, progress=False)

@@ -24,7 +24,7 @@ Pairs = dict[int, pd.DataFrame]  # by a rule's number: its distinct keys and val
 
 
 def _pairs(labels: dict[int, tuple[Hashable, Hashable]], given: CheckedInput) -> Pairs:
-    """Those of one partition."""
+    """For each key rule, the distinct pairs of a key and its value in one partition."""
 
     def cells(label: Hashable) -> pd.Series:
         data = read_key(label, given.data, given.frame.index)

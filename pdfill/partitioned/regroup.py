@@ -23,7 +23,10 @@ from .sample import stacked
 def fill_regrouped(
     frame: dd.DataFrame, filler: Filler, shipped: Any, masks: list[Any], mark: FilledFrame
 ) -> dd.DataFrame:
-    """`shipped` is the task that gives the workers the `filler`."""
+    """Shuffle related rows into one partition, fill them there, and send them back.
+
+    `shipped` is the task that gives the workers the `filler`.
+    """
     assert filler.fitted.panel is not None
     route = dask.delayed(_route(frame, filler, filler.fitted.panel), traverse=False)
     parcels = frame.map_partitions(_send, shipped, route, *masks, **UNCHECKED)

@@ -26,7 +26,7 @@ class Delivery(NamedTuple):
 
 class Route(Protocol):
     def deliveries(self, given: CheckedInput) -> Iterator[Delivery]:
-        """Every row is in one that is not `are_nearby`."""
+        """Where a partition's rows go. Each is filled in one place, and may inform others."""
 
 
 def split_by(destinations: Array) -> Iterator[Delivery]:

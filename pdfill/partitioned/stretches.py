@@ -15,7 +15,7 @@ MAX_HASH = 2.0**64
 
 
 class Extent(NamedTuple):
-    """Of some partitions."""
+    """How many rows some partitions hold, over what span of time, and in about how many groups."""
 
     n_rows: int
     earliest: float

@@ -48,7 +48,7 @@ def of_numbers(
     allowed: Range,
     anchors: Anchors,
 ) -> Estimates:
-    """For a quantity, or for levels that were predicted as numbers."""
+    """Turn scaled predictions into a quantity's values, or into the shares of ordered levels."""
     spreads = (predicted.spreads * scales.slope(column, predicted.by_ridge))[:, None]
     estimates = {CONTEXT_SPREAD: spreads}
     for name, scaled in ((BRIDGE, predicted.by_ridge), (BRIDGE_TREES, predicted.by_trees)):

@@ -50,7 +50,7 @@ class Fitter:
         self.stage = Stage(self.rows, Peers.of(self.rows))
 
     def fit(self, situation: Situation, gaps: Array) -> Fitted | None:
-        """For gaps like those in the rows `gaps`; None if there is too little to learn from."""
+        """Fit a model for gaps like those in the rows `gaps`, or None if examples are too few."""
         column, for_new_rows = situation.column, self.training.for_new_rows
         if not self.table.varies[column]:
             return None

@@ -12,7 +12,7 @@ MIN_SPLIT_ROWS = 20
 
 
 def grow(features: Array, outcomes: Array, n_classes: int, seed: int) -> forest.Forest:
-    """`features` are `[feature, row]`. A quantity has 0 classes."""
+    """Grow a forest on `features[feature, row]`. With `n_classes` of 0, it predicts a number."""
     is_nominal = np.zeros(len(features), bool)
     data = forest.TrainingSet(
         np.ascontiguousarray(features, np.float32), is_nominal, outcomes.astype(np.float32)

@@ -12,7 +12,7 @@ from .windows import Levels, Series
 
 
 class Interpolation:
-    """Of one column, whose observed `values` are listed by rank."""
+    """Interpolates one column. `values` are its observed cells, sorted by group and time."""
 
     def __init__(self, table: Table, column: int, values: Array) -> None:
         self.values, self.n_levels = values, int(table.n_levels[column])

@@ -39,7 +39,7 @@ class Peers:
 
     @classmethod
     def of(cls, fitted: Surroundings) -> Self | None:
-        """None unless groups share their times. The same time is no part of the past."""
+        """The peers, or None if groups do not share their times, or only the past may be used."""
         places = fitted.timeline.places
         if places.times is None or places.past_only or not places.has_groups:
             return None

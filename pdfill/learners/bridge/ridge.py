@@ -20,7 +20,7 @@ class Ridge(NamedTuple):
     limits: Array
 
     def predict(self, features: Array) -> Array:
-        """For `features[feature, row]`. They are added in turn, so a row's batch cannot matter."""
+        """Predict from `features[feature, row]`, adding in turn so that all batches round alike."""
         total = np.zeros(features.shape[1])
         for feature, coefficient, limit in zip(features, *self, strict=True):
             if coefficient:
@@ -67,7 +67,7 @@ def fit_ridge(
 def fit_sparse_ridge(
     features: Array, examples: Examples, leeway: Array, sparsity: float
 ) -> tuple[Ridge, Array]:
-    """The same, refitted with less weight on wild rows, and less leeway for idle features."""
+    """Fit a ridge, then refit it with outlying rows weighted down and weak features shrunk more."""
     ridge, held_out = fit_ridge(features, examples, leeway)
     sizes = np.sqrt((features**2 * examples.weights).mean(axis=1))
     for _ in range(N_REFITS):
