@@ -14,22 +14,27 @@ from .version import __version__
 # These names load on first use, because numba and scikit-learn take seconds to import.
 _MODULES = {name: f".methods.{method}" for method, name in IMPUTERS.items()} | {
     "Audit": ".audit.audit",
+    "Imputations": ".imputations",
     "Profile": ".audit.profile",
     "plot_comparison": ".audit.plots",
+    "pool": ".pooling",
 }
 
 if TYPE_CHECKING:
     from .audit.audit import Audit
     from .audit.plots import plot_comparison
     from .audit.profile import Profile
+    from .imputations import Imputations
     from .methods.auto import AutoImputer
     from .methods.covering import CoveringImputer
     from .methods.dcor_order import DcorOrderImputer
+    from .methods.draw import DrawImputer
     from .methods.grey import GreyImputer
     from .methods.kmeans_maxdist import KMeansMaxDistImputer
     from .methods.knn import KNNImputer
     from .methods.rough_set import RoughSetImputer
     from .methods.simple import SimpleImputer
+    from .pooling import pool
 else:
     # Hidden from type checkers, which would otherwise accept any name at all.
     def __getattr__(name: str) -> object:
@@ -45,10 +50,12 @@ __all__ = [
     "Circular",
     "CoveringImputer",
     "DcorOrderImputer",
+    "DrawImputer",
     "FillAccessor",
     "FillError",
     "FillWarning",
     "GreyImputer",
+    "Imputations",
     "KMeansMaxDistImputer",
     "KNNImputer",
     "Profile",
@@ -58,6 +65,7 @@ __all__ = [
     "__version__",
     "fill",
     "plot_comparison",
+    "pool",
 ]
 
 

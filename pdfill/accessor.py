@@ -24,6 +24,7 @@ from .choices import (
     Strategy,
     Weights,
 )
+from .errors import check_count
 
 if TYPE_CHECKING:
     from pandas.io.formats.style import Styler
@@ -31,13 +32,14 @@ if TYPE_CHECKING:
 
     from .audit.audit import Audit
     from .audit.profile import Profile
+    from .imputations import Imputations
     from .imputer import Imputer
 
 
 class FillAccessor:
     """Fill missing values, and see what was filled. Get it as ``df.fill`` or ``pdfill.fill(df)``.
 
-    `auto` is the most accurate method; `compare` measures them all on this frame.
+    `auto` gives the best guess for each gap, and `multiple` gives estimates with honest errors.
 
     Parameters
     ----------
@@ -117,6 +119,139 @@ class FillAccessor:
         5
         """
         return self._fill("auto", locals())
+
+    @named_arguments
+    def draw(
+        self,
+        *,
+        by: By = None,
+        order: Order = None,
+        limit: Limit = None,
+        direction: Direction = "both",
+        max_iter: int = 6,
+        target: Labels = None,
+        subset: Labels = None,
+        ignore: Labels = None,
+        leave: Leave = None,
+        kinds: Kinds = None,
+        schema: Schema = None,
+        add_indicator: AddIndicator = False,
+        rules: bool = True,
+        fallback: Fallback = "simple",
+        search: Search = "auto",
+        random_state: int | None = 0,
+        n_jobs: int | None = None,
+        progress: bool | None = None,
+    ) -> pd.DataFrame:
+        """Fill each gap with a random draw, which keeps the spread and the associations.
+
+        For standard errors, one draw is not enough: use `multiple`.
+
+        Parameters
+        ----------
+        by, order : labels or False, optional
+            The columns or index levels that name a group, and the one that orders its rows. By
+            default they are looked for, and False forbids that.
+        limit : int or Timedelta, optional
+            The longest run of gaps to fill. A longer one stays, whole.
+        direction : {"both", "past"}, default "both"
+            With "past", a row's context comes from earlier rows only.
+        max_iter : int, default 6
+            The rounds of a chain, in each of which every gap is drawn again.
+        target, subset, ignore : labels, optional
+            The column that guides the fill, the columns to fill, and those to pass over.
+        leave, kinds, schema : optional
+            Gaps to keep, kinds to use over the inferred ones, and a pandera schema to meet.
+        add_indicator : bool or labels, default False
+            Append a boolean ``<label>_missing`` for each column with gaps, or for those listed.
+        rules : bool, default True
+            Whether to find the laws and possible values of the observed rows, and keep to them.
+        fallback, search, random_state, n_jobs, progress
+            See ``pdfill.DrawImputer``, which explains every parameter in full.
+
+        Returns
+        -------
+        DataFrame
+            A filled copy, with an audit.
+
+        Examples
+        --------
+        >>> df = pd.DataFrame({"coin": ["heads", "tails", None] * 50})
+        >>> sorted(df.fill.draw()["coin"][2::3].unique())
+        ['heads', 'tails']
+        """
+        return self._fill("draw", locals())
+
+    @named_arguments
+    def multiple(
+        self,
+        m: int = 20,
+        *,
+        by: By = None,
+        order: Order = None,
+        limit: Limit = None,
+        direction: Direction = "both",
+        max_iter: int = 6,
+        target: Labels = None,
+        subset: Labels = None,
+        ignore: Labels = None,
+        leave: Leave = None,
+        kinds: Kinds = None,
+        schema: Schema = None,
+        add_indicator: AddIndicator = False,
+        rules: bool = True,
+        fallback: Fallback = "simple",
+        search: Search = "auto",
+        random_state: int | None = 0,
+        n_jobs: int | None = None,
+        progress: bool | None = None,
+    ) -> "Imputations":
+        """Draw several fills, for estimates, tests and intervals that allow for the gaps.
+
+        Keep the outcome of the later analysis among the columns.
+
+        Parameters
+        ----------
+        m : int, default 20
+            The number of filled frames.
+        by, order : labels or False, optional
+            The columns or index levels that name a group, and the one that orders its rows. By
+            default they are looked for, and False forbids that.
+        limit : int or Timedelta, optional
+            The longest run of gaps to fill. A longer one stays, whole.
+        direction : {"both", "past"}, default "both"
+            With "past", a row's context comes from earlier rows only.
+        max_iter : int, default 6
+            The rounds of a chain, in each of which every gap is drawn again.
+        target, subset, ignore : labels, optional
+            The column that guides the fill, the columns to fill, and those to pass over.
+        leave, kinds, schema : optional
+            Gaps to keep, kinds to use over the inferred ones, and a pandera schema to meet.
+        add_indicator : bool or labels, default False
+            Append a boolean ``<label>_missing`` for each column with gaps, or for those listed.
+        rules : bool, default True
+            Whether to find the laws and possible values of the observed rows, and keep to them.
+        fallback, search, random_state, n_jobs, progress
+            See ``pdfill.DrawImputer``, which explains every parameter in full.
+
+        Returns
+        -------
+        Imputations
+            The filled frames. Its `pool` runs an analysis on each, and combines the results.
+
+        Examples
+        --------
+        >>> df = pd.DataFrame({"kg": [60.5, None, 80.5, 72.0, 68.5] * 20})
+        >>> df.fill.multiple().pool(lambda d: (d.mean(), d.sem() ** 2))["estimate"].round().tolist()
+        [70.0]
+        """
+        arguments = without_self(locals())
+        from .engine import FillSpec, fill_multiple
+        from .imputations import Imputations
+
+        check_count("m", arguments.pop("m"), 2)
+        spec = FillSpec.of(imputer_from("draw", arguments))
+        return Imputations(fill_multiple(spec, self._frame, int(m)))
 
     @named_arguments
     def covering(

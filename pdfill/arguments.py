@@ -16,17 +16,19 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 def named_arguments(method: Function) -> Function:
     """Answer a positional or misspelt argument with what was probably meant."""
-    name, known = method.__name__, list(inspect.signature(method).parameters)[1:]
+    name, parameters = method.__name__, inspect.signature(method).parameters
+    known = list(parameters)[1:]
+    n_unnamed = sum(parameters[own].kind is not inspect.Parameter.KEYWORD_ONLY for own in known)
 
     @wraps(method)
     def checked(self: object, /, *unnamed: Any, **named: Any) -> Any:
-        if unnamed:
+        if len(unnamed) > n_unnamed:
             label = unnamed[0] if isinstance(unnamed[0], str) else "column"
             raise TypeError(f"{name}() takes its parameters by name, as in target={label!r}.")
         for given in named:
             if given not in known:
                 raise TypeError(f"{name}() has no parameter {given!r}. {suggestion(given, known)}")
-        return method(self, **named)
+        return method(self, *unnamed, **named)
 
     return cast(Function, checked)
 

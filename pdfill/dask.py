@@ -95,6 +95,43 @@ class DaskFillAccessor:
         return self._fill("auto", locals())
 
     @named_arguments
+    def draw(
+        self,
+        *,
+        by: By = None,
+        order: Order = None,
+        limit: Limit = None,
+        direction: Direction = "both",
+        max_iter: int = 6,
+        target: Labels = None,
+        subset: Labels = None,
+        ignore: Labels = None,
+        leave: Leave = None,
+        kinds: Kinds = None,
+        schema: Schema = None,
+        add_indicator: AddIndicator = False,
+        rules: bool = True,
+        fallback: Fallback = "simple",
+        search: Search = "auto",
+        random_state: int | None = 0,
+        n_jobs: int | None = None,
+        progress: bool | None = None,
+        max_donors: int = MAX_DONORS,
+    ) -> dd.DataFrame:
+        """Fit ``pdfill.DrawImputer``, which lists the other parameters, and fill lazily.
+
+        Parameters
+        ----------
+        max_donors : int, default 50,000
+            The rows to sample and fit on.
+
+        Returns
+        -------
+        dask.dataframe.DataFrame
+        """
+        return self._fill("draw", locals())
+
+    @named_arguments
     def covering(
         self,
         *,

@@ -43,6 +43,7 @@ class Predictions:
     unbounded: Array | None = None  # True where it follows a trend, and may leave the fitted range
     from_context: Array | None = None  # the share of it that a row's group and time gave
     distributions: list[Distribution] = field(default_factory=list)
+    traces: Array | None = None  # [round, column]: the mean of a chain's draws
 
     @classmethod
     def of(cls, values: Array) -> "Predictions":

@@ -86,6 +86,51 @@ class SeriesFillAccessor:
         return self._fill("auto", locals())
 
     @named_arguments
+    def draw(
+        self,
+        *,
+        by: By = None,
+        order: Order = None,
+        limit: Limit = None,
+        direction: Direction = "both",
+        max_iter: int = 6,
+        leave: Leave = None,
+        kind: Kind | Circular | None = None,
+        rules: bool = True,
+        fallback: Fallback = "simple",
+        random_state: int | None = 0,
+        n_jobs: int | None = None,
+        progress: bool | None = None,
+    ) -> pd.Series:
+        """Fill each gap with a random draw that suits the values around it, and keeps their noise.
+
+        Parameters
+        ----------
+        by, order : index levels, optional
+            Those that name a group and order its rows. By default they are looked for.
+            ``order="index"`` names an index that has no name.
+        limit : int or Timedelta, optional
+            The longest run to fill. A longer one stays, whole.
+        direction : {"both", "past"}, default "both"
+            With "past", a gap draws on earlier values only.
+        kind : str or Circular, optional
+            The kind to use over the inferred one.
+        max_iter, leave, rules, fallback, random_state, n_jobs, progress
+            See ``pdfill.DrawImputer``, which explains every parameter in full.
+
+        Returns
+        -------
+        Series
+            A filled copy, with an audit.
+
+        Examples
+        --------
+        >>> sorted(pd.Series(["heads", "tails", None] * 50).fill.draw()[2::3].unique())
+        ['heads', 'tails']
+        """
+        return self._fill("draw", locals())
+
+    @named_arguments
     def simple(
         self,
         *,

@@ -33,6 +33,7 @@ class Rows:
     blank: Array  # by row: whether it has no value at all, nor a place
     places: Places | None  # if the rows have groups or an order
     batch: NewBatch | None  # that new rows with places are part of
+    imputation: int = field(default=0, kw_only=True)  # which of several draws is asked for
 
     @property
     def n_rows(self) -> int:
@@ -80,9 +81,14 @@ class GapFacts:
     staying: dict[int, Array] = field(default_factory=dict)  # by column and row: gets no guess
     times: tuple[int, ...] = ()  # the features that may give the rows an order
     places: Places | None = None
+    inputs: dict[int, tuple[int, ...]] = field(default_factory=dict)  # of each derived column
 
     def rows_to_fill(self, column: int, missing: Array) -> Array:
         return np.flatnonzero(missing & ~self.staying.get(column, np.False_))
+
+    def of_first_columns(self, size: int) -> "GapFacts":
+        inputs = {c: own for c, own in self.inputs.items() if max(c, *own) < size}
+        return replace(self, inputs=inputs)
 
     def take(self, rows: Array) -> "GapFacts":
         keys = self.keys[:, rows] if len(self.keys) else self.keys
@@ -211,6 +217,7 @@ class Table(Rows):
             has_spike=self.has_spike[features],
             origins=self.origins[features],
             zeros=self.zeros[features],
+            gap_facts=self.gap_facts.of_first_columns(self.n_features),
         )
 
     def without_new_levels(self, values: Array) -> Array:

@@ -12,7 +12,8 @@ from ..columns.reading import NUMBERS, ColumnData, read
 from ..columns.roles import named_columns
 from ..errors import FillError, listing
 from .cells import CellDetail
-from .drawing import OBSERVED, message_figure, name_ticks, new_figure, percent_tick
+from .distribution_plot import MAX_LEVELS, draw_distributions
+from .drawing import OBSERVED, message_figure, name_ticks, new_figure
 from .extras import plot_extra
 from .render import COLOURS, harmless
 from .scales import Scale
@@ -23,8 +24,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MAX_PANELS = 16
-MAX_LEVELS = 10
-MIN_BINS, MAX_BINS = 10, 40
 MAX_POINTS = 3000  # observed, and as many filled
 JITTER = 0.3  # of the space between levels
 
@@ -70,10 +69,8 @@ def plot_fills(
             other = read(frame.iloc[:, labels.index(others[0])])
             _draw_points(axes, (other, data), (kinds.get(others[0]), kind), written[:, position])
             axes.set_xlabel(harmless(others[0], 28), fontsize=8, parse_math=False)
-        elif scale := Scale.of(data, kind):
-            _draw_histograms(axes, scale, written[:, position])
         else:
-            _draw_levels(axes, data, written[~data.missing, position], ordered=kind != "nominal")
+            draw_distributions(axes, data, kind, written[:, position])
         title = f"{harmless(label, 22)}: {n_written[position]:,} filled"
         axes.set_title(title, fontsize=10, parse_math=False)
         axes.spines[["top", "right"]].set_visible(False)
@@ -88,21 +85,6 @@ def plot_fills(
     elif columns is None and len(shown) == MAX_PANELS < len(filled):
         figure.suptitle(f"The {len(shown)} of {len(filled):,} columns with the most fills")
     return figure
-
-
-def _draw_histograms(axes: Any, scale: Scale, is_fill: Array) -> None:
-    """The far tails are gathered in the end bins, or one outlier would flatten the rest."""
-    finite = np.isfinite(scale.numbers)
-    numbers, is_fill = scale.numbers[finite].clip(scale.low, scale.high), is_fill[finite]
-    edges = scale.edges(int(np.clip(1.5 * np.sqrt(is_fill.sum()), MIN_BINS, MAX_BINS)))
-    observed, filled = (
-        np.histogram(part, edges)[0] / max(len(part), 1)
-        for part in (numbers[~is_fill], numbers[is_fill])
-    )
-    axes.stairs(observed, edges, fill=True, color=OBSERVED)
-    axes.stairs(filled, edges, color=COLOURS["filled"], linewidth=2)
-    axes.yaxis.set_major_formatter(percent_tick)
-    scale.apply(axes, "x")
 
 
 def _draw_points(
@@ -159,26 +141,3 @@ def _place(
     places = np.full(len(data.missing), np.nan)
     places[~data.missing] = np.where(np.isin(codes, shown), shown.searchsorted(codes), len(shown))
     return places + np.random.default_rng(ord(name)).uniform(-jitter, jitter, len(places))
-
-
-def _draw_levels(axes: Any, data: ColumnData, is_fill: Array, *, ordered: bool) -> None:
-    codes, levels = pd.factorize(data.present, sort=ordered)
-    shares = np.array(
-        [
-            np.bincount(part, minlength=len(levels)) / max(len(part), 1)
-            for part in (codes[~is_fill], codes[is_fill])
-        ]
-    )
-    shown = np.argsort(-shares.max(0), kind="stable")[:MAX_LEVELS]
-    shown = np.sort(shown) if ordered else shown
-    names, heights = levels[shown].tolist(), shares[:, shown]
-    if len(shown) < len(levels):
-        names.append(f"({counted(len(levels) - len(shown), 'other')})")
-        heights = np.column_stack([heights, np.delete(shares, shown, axis=1).sum(1)])
-    for offset, height, colour in zip(
-        (-0.2, 0.2), heights, (OBSERVED, COLOURS["filled"]), strict=True
-    ):
-        axes.barh(np.arange(len(names)) + offset, height, 0.4, color=colour)
-    name_ticks(axes.yaxis, names, 16)
-    axes.invert_yaxis()
-    axes.xaxis.set_major_formatter(percent_tick)

@@ -25,9 +25,11 @@ class UnexpectedGaps(NamedTuple):
 Unexpected = Mapping[Hashable, list[UnexpectedGaps]]
 
 
-def warn_of(unexpected: Unexpected, notes: Mapping[Hashable, str]) -> None:
+def warn_of(unexpected: Unexpected, notes: Mapping[Hashable, str], remark: str = "") -> None:
     lines = _lines_on_gaps(unexpected) if unexpected else []
     lines += [f"Column {label!r} {note}." for label, note in notes.items()]
+    if remark:
+        lines.append(remark)
     if lines:
         warnings.warn("\n".join(lines), FillWarning, stacklevel=_levels_to_user())
 

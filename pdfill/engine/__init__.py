@@ -4,6 +4,7 @@ from .calls import fill_frame, fill_using, fit, fit_transform, transform
 from .fitted import FittedFill, fit_model
 from .inputs import CheckedInput, absent_targets, check_input
 from .laws import learn_laws
+from .multiple import MultipleFill, fill_multiple
 from .preview import preview
 from .run import FillResult, NewRows, fill_new_rows, fit_and_fill
 from .spec import FillOptions, FillSpec, Method, check_is_method
@@ -15,11 +16,13 @@ __all__ = [
     "FillSpec",
     "FittedFill",
     "Method",
+    "MultipleFill",
     "NewRows",
     "absent_targets",
     "check_input",
     "check_is_method",
     "fill_frame",
+    "fill_multiple",
     "fill_new_rows",
     "fill_using",
     "fit",

@@ -5,10 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from ..audit.content import after_fill
 from ..audit.history import History
-from ..audit.record import KEY
-from ..audit.recording import before_fill, make_record
+from ..audit.recording import before_fill
 from ..audit.warning import warn_of
 from ..columns.leave import leave_masks
 from ..errors import FillError
@@ -16,6 +14,7 @@ from .fitted import FittedFill, fit_model
 from .indicators import choose_indicators
 from .inputs import absent_targets, check_input
 from .laws import survey
+from .recorder import Recorder
 from .run import FillResult, fill_new_rows, fit_and_fill
 from .selection import unexpected_gaps
 from .spec import FillOptions, FillSpec, check_is_method
@@ -83,12 +82,6 @@ def fill_using(imputer: Any, frame: pd.DataFrame, *, use_target: bool) -> pd.Dat
 
 def _deliver(fitted: FittedFill, result: FillResult, earlier: History | None) -> pd.DataFrame:
     """Put the audit's record on the filled frame, and give the one warning."""
-    frame = result.frame
-    details, rules = fitted.reports[result.mode].details, fitted.facts_for(result.mode)
-    before = earlier.content if earlier else None
-    content = after_fill(before, fitted.step, result.counts, details, rules)
-    frame.attrs[KEY] = make_record(
-        earlier, content, frame, result.gaps, fitted.row_labels, fitted.private_details
-    )
+    Recorder.of(fitted, result.mode, earlier).mark(result.frame, result.counts, result.gaps)
     warn_of(unexpected_gaps(result.totals), result.notes)
-    return frame
+    return result.frame

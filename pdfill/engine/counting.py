@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Hashable
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from ..audit.findings import findings_of
 from ..audit.provenance import Source
 from ..reasons import Reason
 from .fitted import FittedFill
+from .selection import GapTotals, totals_of
 from .stages import Batch, Decision
 
 
@@ -37,3 +39,13 @@ def count(
         counts.findings = findings_of(column, shapes_fills=shapes_fills)
         columns.append(counts)
     return FillCounts(len(batch.given.frame), columns, n_deduced, n_repaired)
+
+
+def gap_totals(batch: Batch, decisions: dict[Hashable, Decision]) -> dict[Hashable, GapTotals]:
+    """The selection's totals, with the fills that were withdrawn afterwards."""
+    totals = totals_of(batch.selection)
+    for label, decision in decisions.items():
+        if decision.withdrawn:
+            skipped = totals[label].skipped | decision.withdrawn
+            totals[label] = replace(totals[label], skipped=skipped)
+    return totals

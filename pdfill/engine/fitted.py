@@ -1,7 +1,8 @@
 """All that a fit learns from an encoded table."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,7 @@ from .reshaping import Reshaped, Reshaping
 from .spec import FillSpec, describe_parameters
 from .support import Support
 from .taming import Taming, tame_fitted_rows
-from .targets import fit_target_model
+from .targets import fit_as_features, fit_target_model
 from .trends import BeyondRange
 
 MAX_EXACT_ROWS = 5000
@@ -48,6 +49,7 @@ class FittedFill:
     support: Support
     indicators: Indicators
     model: Model
+    fit_target: Callable[[Table, FitContext], Model]
     target_model: Model | None  # for new rows, if `subset` names a target
     context: FitContext
     sklearn_drives: bool
@@ -58,6 +60,7 @@ class FittedFill:
     rule_facts: list[RuleFacts]  # by a rule's number
     keeps_possible_values: bool
     measures_error: bool
+    draws: bool
     counts: FitCounts | None  # that new rows are compared with
     lone_rows: Array  # hashes of the rows that occur once, if errors are measured on new rows
     private_details: dict[str, Any]  # those that quote values, and so never reach a file
@@ -92,7 +95,7 @@ def fit_model(
     support = (
         Support.of(table) if spec.rules and method.keeps_rules and not has_order else Support({})
     )
-    if method.measures_error:
+    if method.measures_error or method.draws:
         fills_all = spec.options.fills_all(spec.sklearn_drives)
         table = replace(table, gap_facts=gap_facts(laws, table, support, fills_all=fills_all))
     n_usable_rows = table.n_rows - np.count_nonzero(table.blank)
@@ -108,10 +111,17 @@ def fit_model(
         rules[Mode.NEW_ROWS] = laws.book.without_columns(
             range(encoder.n_features, len(encoder.used))
         )
-        settled = settle_new_keys(encoder, rules[Mode.NEW_ROWS], laws.deduced.values, model)
+        settled = settle_new_keys(
+            encoder, rules[Mode.NEW_ROWS], laws.deduced.values, model, are_draws=method.draws
+        )
         guessed_keys = {
             n: rule for n, rule in settled.rules.items() if rule is not laws.book.rules[n]
         }
+    fit_target = (
+        partial(fit_as_features, type(method)(**spec.model_parameters()))
+        if method.draws
+        else fit_target_model
+    )
     measures_batches = new_rows and method.measures_error
     return FittedFill(
         encoder=encoder,
@@ -126,7 +136,10 @@ def fit_model(
         support=support,
         indicators=indicators,
         model=model,
-        target_model=fit_target_model(table, context) if new_rows and fills_a_target else None,
+        fit_target=fit_target,
+        target_model=fit_target(table, replace(context, in_sample=False))
+        if new_rows and fills_a_target
+        else None,
         context=context,
         sklearn_drives=spec.sklearn_drives,
         model_parameters=spec.model_parameters(),
@@ -140,6 +153,7 @@ def fit_model(
         rule_facts=laws.facts,
         keeps_possible_values=method.keeps_rules,
         measures_error=method.measures_error,
+        draws=method.draws,
         counts=FitCounts.of(encoder, laws.observed) if new_rows else None,
         lone_rows=_lone_rows(laws) if measures_batches else np.empty(0, np.uint64),
         private_details=_cut_points(encoder),

@@ -5,6 +5,7 @@ import numpy as np
 from ..columns.encoder import TableEncoder
 from ..columns.names import is_named_like_time
 from ..columns.reading import TIMES
+from ..rules.derived import inputs_of
 from ..table import GapFacts, Table
 from .laws import Laws
 from .selection import Selector
@@ -25,7 +26,9 @@ def gap_facts(laws: Laws, table: Table, support: Support, *, fills_all: bool) ->
             staying[position] = np.zeros(table.n_rows, bool)
             staying[position][rows[stays]] = True
     keys = list(dict.fromkeys([*encoder.keys, *(rule.key for rule in laws.book.keys.values())]))
-    return GapFacts(values[keys], _joining_keys(laws, keys), staying, _times(encoder), table.places)
+    inputs = inputs_of(laws.book, encoder.n_features)
+    key_of, times = _joining_keys(laws, keys), _times(encoder)
+    return GapFacts(values[keys], key_of, staying, times, table.places, inputs)
 
 
 def _times(encoder: TableEncoder) -> tuple[int, ...]:

@@ -17,7 +17,9 @@ from .taming import Taming
 MAX_ROWS = 50_000
 
 
-def settle_new_keys(encoder: TableEncoder, book: Rulebook, values: Array, model: Model) -> Rulebook:
+def settle_new_keys(
+    encoder: TableEncoder, book: Rulebook, values: Array, model: Model, *, are_draws: bool
+) -> Rulebook:
     """The rules, with a guess for each such key among the fitted `values`."""
     has_new_key = np.zeros(values.shape[1], bool)
     for rule in book.keys.values():
@@ -36,6 +38,7 @@ def settle_new_keys(encoder: TableEncoder, book: Rulebook, values: Array, model:
         cells = cells[~np.isnan(predicted[cells])]
         rows[position], unbounded = new_rows.gaps.row[cells], np.zeros(len(cells), bool)
         guesses[position] = Guesses(encoder.used[position], predicted[cells], unbounded)
-    for position, fills in repair(book, known, rows, guesses, together=True).values.items():
+    repaired = repair(book, known, rows, guesses, together=True, are_draws=are_draws)
+    for position, fills in repaired.values.items():
         known[position, rows[position]] = fills
     return book.extended(known)

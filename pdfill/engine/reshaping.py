@@ -83,7 +83,7 @@ class Reshaping:
         if not self.moves_gaps:
             return replace(given, values=values, batch=batch)
         rows = make_rows(values, self.n_features + len(self.circles), given.classes)
-        return rows.at(given.places, batch)
+        return replace(rows.at(given.places, batch), imputation=given.imputation)
 
     def table(self, given: Table) -> Table:
         sines = [self.n_features] * len(self.circles)
@@ -174,7 +174,7 @@ class Reshaped(Model):
         width = self.reshaping.n_features + len(self.reshaping.circles)
         wanted, given = (part.row.astype(np.int64) * width + part.column for part in (gaps, cells))
         _, own, theirs = np.intersect1d(wanted, given, assume_unique=True, return_indices=True)
-        moved = Predictions.unanswered(gaps.size)
+        moved = replace(Predictions.unanswered(gaps.size), traces=found.traces)
         moved.put(own, found.take(theirs))
         return moved
 

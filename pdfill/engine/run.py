@@ -21,13 +21,13 @@ from ..predictions import HiddenCells
 from ..rules.deduction import Deduced
 from ..rules.rulebook import Rulebook
 from .batch_trial import measure_batch
-from .counting import count
+from .counting import count, gap_totals
 from .fitted import FittedFill, fit_model
 from .indicators import choose_indicators, with_indicators
 from .inputs import CheckedInput
 from .laws import survey
 from .new_places import EncodedRows, deduce_new_rows, long_runs_of_new_rows, model_rows
-from .selection import GapTotals, Selector, select_in_sample, totals_of
+from .selection import GapTotals, Selector, select_in_sample
 from .spec import FillOptions, FillSpec
 from .stages import Batch, decide, decode, keep_rules, predict, write
 from .uncertainty import assess
@@ -61,6 +61,15 @@ def fit_and_fill(
     spec: FillSpec, given: CheckedInput, *, new_rows: bool
 ) -> tuple[FittedFill, FillResult]:
     """Fit a frame and fill it. With `new_rows`, the fit can fill other rows afterwards."""
+    fitted, batch = fit_in_sample(spec, given, new_rows=new_rows)
+    notes = fitted.encoder.notes(has_gaps=bool(batch.selection))
+    return fitted, _fill(fitted, spec.options, batch, notes, None)
+
+
+def fit_in_sample(
+    spec: FillSpec, given: CheckedInput, *, new_rows: bool
+) -> tuple[FittedFill, Batch]:
+    """Fit a frame, and choose which of its own gaps to fill."""
     in_leave = leave_masks(spec.options.leave, given.frame, list(given.data), new_rows=False)
     laws = survey(spec, given, in_leave)
     encoder, fills_all = laws.encoder, spec.options.fills_all(spec.sklearn_drives)
@@ -78,7 +87,7 @@ def fit_and_fill(
     )
     book = laws.book.without_blanks() if fills_all else laws.book
     batch = Batch(given, laws.observed, laws.deduced, fitted.table, book, selection, Mode.IN_SAMPLE)
-    return fitted, _fill(fitted, spec.options, batch, encoder.notes(has_gaps=bool(selection)), None)
+    return fitted, batch
 
 
 class _NewRowsRead(NamedTuple):
@@ -170,11 +179,7 @@ def _fill(
         frame, filled = validate(fitted, batch, decisions)
     else:
         frame, filled = None, decode(fitted.encoder, batch.selection, decisions)
-    counts, totals = count(fitted, batch, decisions, n_repaired), totals_of(batch.selection)
-    for label, decision in decisions.items():
-        if decision.withdrawn:
-            skipped = totals[label].skipped | decision.withdrawn
-            totals[label] = replace(totals[label], skipped=skipped)
+    counts, totals = count(fitted, batch, decisions, n_repaired), gap_totals(batch, decisions)
     assessed = assess(fitted, batch, decisions, measured) if fitted.measures_error else {}
     for column in counts.columns:
         if found := assessed.get(column.label):

@@ -46,6 +46,7 @@ class Method:
     keeps_rules: ClassVar[bool] = True  # whether its fills are made to keep the table's rules
     follows_trends: ClassVar[bool] = False  # whether they go on beyond the fitted range
     measures_error: ClassVar[bool] = False  # whether its predictions come with hidden cells
+    draws: ClassVar[bool] = False  # whether its fills are random draws, and not best guesses
     searches: ClassVar[bool] = True  # whether `search` has any bearing on it
     finds_panels: ClassVar[bool] = False  # whether it looks for groups and an order unasked
     fitted_: "FittedFill"

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,7 @@ from ..model import Mode
 from ..predictions import Predictions
 from ..reasons import Reason, SkipReason
 from ..rules.deduction import Deduced
+from ..rules.derived import recompute
 from ..rules.guesses import Guesses
 from ..rules.repair import repair
 from ..rules.rulebook import Rulebook
@@ -26,7 +27,7 @@ from ..table import Rows
 from .fitted import FittedFill
 from .inputs import CheckedInput
 from .selection import ColumnGaps, Selection
-from .targets import fit_target_model, target_gaps
+from .targets import target_gaps
 
 MIN_GAPS_TO_COMPACT = 1000
 
@@ -78,18 +79,21 @@ def predict(fitted: FittedFill, batch: Batch) -> dict[Hashable, Predictions]:
             found_rows, found = gaps.rows, Predictions.unanswered(len(gaps.rows))
         else:
             filled = rows.with_fills(of_features.value)
-            found_rows, found = _predict_target(fitted, filled, column, batch.mode)
+            found_rows, found = _predict_target(fitted, batch, filled, column)
         predictions[label] = _aligned(found, found_rows, gaps.rows)
+        if of_features.traces is not None and column < encoder.n_features:
+            predictions[label].traces = of_features.traces[:, column]
     return predictions
 
 
 def _predict_target(
-    fitted: FittedFill, filled: Array, column: int, mode: Mode
+    fitted: FittedFill, batch: Batch, filled: Array, column: int
 ) -> tuple[Array, Predictions]:
-    model = fitted.target_model
+    model, mode = fitted.target_model, batch.mode
     if mode is Mode.IN_SAMPLE or model is None:  # the donors are these rows, as just filled
-        model = fit_target_model(fitted.table.like(filled), fitted.context)
-    rows = target_gaps(filled, column)
+        context = replace(fitted.context, new_rows=mode is not Mode.IN_SAMPLE)
+        model = fitted.fit_target(fitted.table.like(filled), context)
+    rows = target_gaps(filled, column, batch.rows.imputation)
     return rows.gaps.row, model.predict(rows, mode)
 
 
@@ -127,9 +131,12 @@ def decide(
             known = batch.deduced.values[column, gaps.rows]
             is_deduced = gaps.wanted & ~np.isnan(known)
             source[is_deduced], found.value[is_deduced] = Source.RULE, known[is_deduced]
+        # A draw that nothing in its row informs is still a draw, and the mean would not be.
+        draws = found.value.copy() if fitted.draws else np.nan
         _note_unanswered(fitted, batch, decision, column, gaps)
         if decision.unanswered:
-            _apply_fallback(decision, gaps, label, mean_or_mode(fitted, column), fallback)
+            values = np.where(np.isnan(draws), mean_or_mode(fitted, column), draws)
+            _apply_fallback(decision, gaps, label, values, fallback)
         has_no_donor = ~is_from_model(source)
         found.n_donors[has_no_donor], found.donor[has_no_donor] = 0, -1
     return decisions
@@ -159,7 +166,7 @@ def mean_or_mode(fitted: FittedFill, column: int) -> float:
 
 
 def _apply_fallback(
-    decision: Decision, gaps: ColumnGaps, label: Hashable, value: float, fallback: Fallback
+    decision: Decision, gaps: ColumnGaps, label: Hashable, values: Array, fallback: Fallback
 ) -> None:
     unanswered = gaps.wanted & np.isnan(decision.predictions.value)
     if fallback == "raise":
@@ -169,7 +176,7 @@ def _apply_fallback(
             "Pass fallback='simple' for the mean or mode, or 'keep' to leave them."
         )
     decision.source[unanswered] = Source.LEFT if fallback == "keep" else Source.FALLBACK
-    decision.predictions.value[unanswered] = value
+    np.copyto(decision.predictions.value, values, where=unanswered)
 
 
 def keep_rules(
@@ -197,7 +204,10 @@ def keep_rules(
         if position in book.by_column:
             guesses[position].weigh(rows[position], found.distributions, book.spreads[position])
     together = batch.mode is Mode.IN_SAMPLE
-    repaired = repair(book, batch.deduced.values, rows, guesses, together=together)
+    known = batch.deduced.values
+    if fitted.draws:
+        recompute(book, known, rows, guesses, encoder.n_features)
+    repaired = repair(book, known, rows, guesses, together=together, are_draws=fitted.draws)
     for position, (found, guessed) in places.items():
         if fitted.measures_error and book.keys_around(position):
             own, decision = guesses[position], decisions[encoder.encoded[position].label]

@@ -1,6 +1,7 @@
 """The stage that validates the filled frame by its schema."""
 
 from collections.abc import Hashable
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -65,7 +66,15 @@ def validate(
             raise retry.error()
         frame, filled = written()
         valid = schema.check_output(frame)
+    return as_validated(valid, frame, filled)
+
+
+def as_validated(
+    valid: pd.DataFrame, frame: pd.DataFrame, filled: dict[Hashable, FilledGaps]
+) -> tuple[pd.DataFrame, dict[Hashable, FilledGaps]]:
+    """What the schema made of `frame`, with that frame's `attrs`, and its fills as they now are."""
     valid.attrs = frame.attrs
-    for label, gaps in filled.items():
-        gaps.fills = valid[label].array.take(gaps.written_rows())
-    return valid, filled
+    return valid, {
+        label: replace(gaps, fills=valid[label].array.take(gaps.written_rows()))
+        for label, gaps in filled.items()
+    }

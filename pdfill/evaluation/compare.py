@@ -153,7 +153,8 @@ def _masks(
 def _imputers(methods: Any, n_targets: int, random_state: int | None) -> dict[Hashable, Any]:
     """The `methods` parameter, as imputers by name."""
     if methods is None:
-        methods = [m for m in IMPUTERS if n_targets < 2 or not imputer_class(m).uses_classes]
+        guessing = [name for name in IMPUTERS if not imputer_class(name).draws]
+        methods = [m for m in guessing if n_targets < 2 or not imputer_class(m).uses_classes]
     if isinstance(methods, str) or not isinstance(methods, Iterable) or hasattr(methods, "fit"):
         methods = [methods]
     if not isinstance(methods, Mapping):

@@ -30,7 +30,7 @@ class Sums(NamedTuple):
 
 
 @summing_helper
-def _dot(a: Array, b: Array, size: int) -> float:
+def dot(a: Array, b: Array, size: int) -> float:
     total = 0.0
     for i in range(size):
         total += a[i] * b[i]
@@ -58,14 +58,14 @@ def _condition(
     distance, determinant, log_determinant = 0.0, 1.0, 0.0
     if scored:
         for i in range(size):
-            distance += offset[i] * _dot(precision[i], offset, size)
+            distance += offset[i] * dot(precision[i], offset, size)
     for a in range(n_gaps):
         line = precision[gaps[a]]
         for b in range(a):
-            factor[a, b] = (line[gaps[b]] - _dot(factor[a], factor[b], b)) * factor[b, b]
-        pivot = max(line[gaps[a]] - _dot(factor[a], factor[a], a), 1e-12)
+            factor[a, b] = (line[gaps[b]] - dot(factor[a], factor[b], b)) * factor[b, b]
+        pivot = max(line[gaps[a]] - dot(factor[a], factor[a], a), 1e-12)
         factor[a, a] = 1 / np.sqrt(pivot)  # the diagonal is kept inverted
-        solved[a] = -(_dot(line, offset, size) + _dot(factor[a], solved, a)) * factor[a, a]
+        solved[a] = -(dot(line, offset, size) + dot(factor[a], solved, a)) * factor[a, a]
         distance -= solved[a] * solved[a]
         determinant *= pivot
         if a % 16 == 15:  # a logarithm is slow, but a longer product could overflow
@@ -79,17 +79,17 @@ def _condition(
 
 
 @summing_helper
-def _invert(factor: Array, n_gaps: int) -> None:
+def invert_factor(factor: Array, n_gaps: int) -> None:
     """Put the inverse of a factor, transposed, above its diagonal."""
     for b in range(n_gaps):
         for a in range(b + 1, n_gaps):
-            factor[b, a] = -_dot(factor[a, b:], factor[b, b:], a - b) * factor[a, a]
+            factor[b, a] = -dot(factor[a, b:], factor[b, b:], a - b) * factor[a, a]
 
 
 @summing_helper
 def _covariance(factor: Array, n_gaps: int, a: int, b: int) -> float:
     """The conditional covariance of a row's gaps `a` and `b <= a`, from an inverted factor."""
-    return _dot(factor[a, a:], factor[b, a:], n_gaps - a)
+    return dot(factor[a, a:], factor[b, a:], n_gaps - a)
 
 
 @summing_kernel
@@ -134,7 +134,7 @@ def _expect(
                 completed[i, feature] += share * (mixture.means[k, feature] + offset[feature])
             if share <= NEGLIGIBLE or not (learning or len(squares)):
                 continue
-            _invert(factors[k], n_gaps)
+            invert_factor(factors[k], n_gaps)
             for a in range(n_gaps if len(squares) else 0):
                 mean = mixture.means[k, gaps[a]] + offset[gaps[a]]
                 squares[i, gaps[a]] += share * (mean * mean + _covariance(factors[k], n_gaps, a, a))

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ContextDecorator, ExitStack, contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from functools import cache
 from typing import Any, TypeVar
 
@@ -36,6 +36,7 @@ class ExecutionContext(event.Listener):
         self.shown = _someone_is_watching() if progress is None else progress
         self.quiet_until = time.monotonic() + (0 if progress else QUIET_SECONDS)
         self.bar: Any = None
+        self.n_steps_done = 0
 
     def show(self, stage: str, done: int, total: int, *, at_once: bool = False) -> None:
         if not self.shown:
@@ -87,7 +88,7 @@ def execution(name: str, n_jobs: int | None, progress: bool | None) -> Iterator[
 
 
 def in_chunks(
-    stage: str,
+    stage: str | None,
     task: Callable[[int, int], Result],
     n_items: int,
     item_ns: float,
@@ -96,7 +97,8 @@ def in_chunks(
 ) -> list[Result]:
     """Call `task(start, stop)` over `range(n_items)`, given a rough cost of one item.
 
-    The chunks do not depend on the number of threads, so neither does any result.
+    The chunks do not depend on the number of threads, so neither does any result. Without a
+    `stage`, the bar does not move.
     """
     chunk_ns = min(max(n_items * item_ns / 16, MIN_CHUNK_NS), MAX_CHUNK_NS)
     size = max(1, int(chunk_ns / max(item_ns, 1)))
@@ -109,7 +111,8 @@ def in_chunks(
         done = []
         for result in results:
             done.append(result)
-            current.show(stage, len(done), len(spans))
+            if stage:
+                current.show(stage, len(done), len(spans))
         return done
 
     if in_order or current.threads <= 1 or len(spans) <= 2:
@@ -120,6 +123,51 @@ def in_chunks(
     try:
         return collect(pool.map(lambda span: task(*span), spans))
     finally:
+        pool.shutdown(cancel_futures=True)
+
+
+class _Stopped(Exception):
+    """Ends a task of `side_by_side`, because the call has ended."""
+
+
+_on_step: ContextVar[Callable[[int], None] | None] = ContextVar("on_step", default=None)
+
+
+def step_done(stage: str, n_steps: int) -> None:
+    """Report one of the `n_steps` of a long task."""
+    if on_step := _on_step.get():
+        on_step(n_steps)
+    elif current := _current.get():
+        current.n_steps_done = current.n_steps_done % n_steps + 1
+        current.show(stage, current.n_steps_done, n_steps)
+
+
+def side_by_side(
+    stage: str, task: Callable[[int], Result], n_tasks: int, *, on_threads: bool
+) -> list[Result]:
+    """Call `task` with each number. A task calls `step_done` often, and stops there on Ctrl-C."""
+    current, stop, lock = _current.get(), threading.Event(), threading.Lock()
+    assert current is not None
+    current.n_steps_done = 0
+
+    def on_step(n_steps: int) -> None:
+        if stop.is_set():
+            raise _Stopped
+        with lock:
+            current.n_steps_done = min(current.n_steps_done + 1, n_tasks * n_steps)
+            current.show(stage, current.n_steps_done, n_tasks * n_steps)
+
+    def run(number: int) -> Result:
+        _on_step.set(on_step)
+        return task(number)
+
+    if not on_threads or current.threads <= 1:
+        return [copy_context().run(run, number) for number in range(n_tasks)]
+    pool = ThreadPoolExecutor(current.threads)
+    try:
+        return list(pool.map(run, range(n_tasks)))
+    finally:
+        stop.set()
         pool.shutdown(cancel_futures=True)
 
 

@@ -29,12 +29,14 @@ def _moments(sums: Sums, mixture: Mixture) -> tuple[Array, Array]:
 
 
 @one_blas_thread
-def fit_gaussian(rows: Array, pseudo_rows: float) -> tuple[Mixture, Array]:
+def fit_gaussian(
+    rows: Array, pseudo_rows: float, n_rounds: int = GAUSSIAN_ROUNDS
+) -> tuple[Mixture, Array]:
     """The Gaussian of standardised `rows`, and its covariance, shrunk toward the diagonal."""
     known, identity = np.nan_to_num(rows), np.eye(rows.shape[1])
     means, squares = np.zeros((1, rows.shape[1])), (known.T @ known)[None]
     squares += identity * np.isnan(rows).sum(0)
-    n_rounds = GAUSSIAN_ROUNDS if rows.shape[1] <= WIDE else WIDE_ROUNDS
+    n_rounds = n_rounds if rows.shape[1] <= WIDE else WIDE_ROUNDS
     for turn in range(n_rounds + 1):
         covariance = (squares + pseudo_rows * identity) / (len(rows) + pseudo_rows)
         gaussian = mixture_of(np.ones(1), means, covariance)

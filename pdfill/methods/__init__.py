@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 # scikit-learn take seconds to import.
 IMPUTERS = {
     "auto": "AutoImputer",
+    "draw": "DrawImputer",
     "covering": "CoveringImputer",
     "rough_set": "RoughSetImputer",
     "grey": "GreyImputer",

@@ -32,15 +32,18 @@ def repair(
     guesses: Mapping[int, Guesses],
     *,
     together: bool,
+    are_draws: bool = False,
 ) -> Repaired:
     """`known` is `[column, row]`, and `rows` are those of each column's guesses.
 
     With `together`, the rows that share a new key get one value. Otherwise each is on its own.
+    If the guesses `are_draws`, that value is the first row's, since a vote would lose their spread.
     """
     result = Repaired({column: own.possible(own.values) for column, own in guesses.items()})
     for part in book.parts():
         if columns := [column for column in part.by_column if len(rows.get(column, ()))]:
-            _Repair(part, known, rows, {c: guesses[c] for c in columns}, result).run(together)
+            own = {column: guesses[column] for column in columns}
+            _Repair(part, known, rows, own, result).run(together, are_draws)
     return result
 
 
@@ -73,11 +76,11 @@ class _Repair:
             has_guess[rows[column]] = True
         self.guessed_rows = np.flatnonzero(has_guess)
 
-    def run(self, together: bool) -> None:
+    def run(self, together: bool, are_draws: bool) -> None:
         """Mend the broken rows. Rows of one new key may then differ, so that takes more rounds."""
         blamed: dict[int, list[Array]] = {}  # by rule, the rows in which it called for a change
         if together:
-            self._pool_by_key(blamed)
+            self._pool_by_key(blamed, are_draws)
         book = self.book
         for _ in range(MAX_KEY_ROUNDS if together and book.keys else 1):
             broken = self._broken_rows(book)
@@ -93,7 +96,7 @@ class _Repair:
                     break
         self._report(blamed)
 
-    def _pool_by_key(self, blamed: dict[int, list[Array]]) -> None:
+    def _pool_by_key(self, blamed: dict[int, list[Array]], are_draws: bool) -> None:
         """Give the rows of a key that never shows its value the vote of their guesses."""
         for number, rule in self.book.keys.items():
             if rule.value not in self.guesses:
@@ -103,7 +106,10 @@ class _Repair:
             pooled = groups >= 0
             if np.count_nonzero(pooled) == len(keys):
                 continue
-            votes = vote_by_key(own.column, own.values, groups, len(keys))
+            if are_draws:
+                votes = own.values[pooled][np.unique(groups[pooled], return_index=True)[1]]
+            else:
+                votes = vote_by_key(own.column, own.values, groups, len(keys))
             own.values[pooled], own.level_shares = votes[groups[pooled]], None
             self.filled[rule.value][rows] = own.possible(own.values)
             blamed[number] = [rows[pooled]]

@@ -47,7 +47,9 @@ class Fitter:
         self.surprises = (self.scaled - self.lines).astype(float)
         self.completion = Completion.fit(self.surprises, self.scales.is_nominal)
         self.rows.complete(self.completion)
-        self.stage = Stage(self.rows, Peers.of(self.rows))
+        timeline = self.rows.timeline
+        peers = Peers.of(timeline.places, self.rows.completed[:, : len(timeline)])
+        self.stage = Stage(self.rows, peers)
 
     def fit(self, situation: Situation, gaps: Array) -> Fitted | None:
         """Fit a model for gaps like those in the rows `gaps`, or None if examples are too few."""

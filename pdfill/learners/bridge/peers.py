@@ -6,7 +6,6 @@ import numpy as np
 
 from ...arrays import Array
 from ...places import Places
-from .surroundings import Surroundings
 
 MIN_ROWS_PER_TIME = 2
 MAX_FOLDS = 16
@@ -19,9 +18,8 @@ class Peers:
     own were left out, a model could learn each time's total and work a cell out from the rest.
     """
 
-    def __init__(self, fitted: Surroundings, times: Array) -> None:
-        places = fitted.timeline.places
-        groups, completed = places.groups, fitted.completed[:, : len(places.groups)]
+    def __init__(self, places: Places, completed: Array, times: Array) -> None:
+        groups = places.groups
         self.times, self.n_folds = times, min(MAX_FOLDS, len(groups) // len(times) + 1)
         self.n_groups = int(groups.max()) + 1  # all new ones count as one more
         slots, sizes = self.look_up(places), np.maximum(np.bincount(groups), 1)
@@ -38,14 +36,16 @@ class Peers:
             means[:] = sums_of_others(offsets) / np.where(counts > 0, counts, np.nan)
 
     @classmethod
-    def of(cls, fitted: Surroundings) -> Self | None:
-        """The peers, or None if groups do not share their times, or only the past may be used."""
-        places = fitted.timeline.places
+    def of(cls, places: Places, completed: Array) -> Self | None:
+        """The peers, or None if groups do not share their times, or only the past may be used.
+
+        The `places` are all known, and `completed[column, row]` has no gaps.
+        """
         if places.times is None or places.past_only or not places.has_groups:
             return None
         times = np.unique(places.times)
         are_shared = 0 < MIN_ROWS_PER_TIME * len(times) <= len(places.times)
-        return cls(fitted, times) if are_shared else None
+        return cls(places, completed, times) if are_shared else None
 
     def look_up(self, places: Places) -> Array:
         """Each row's slot in `means`."""

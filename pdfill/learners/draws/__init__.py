@@ -1,0 +1,1 @@
+"""Random fills that keep the table's distribution, by chained equations."""

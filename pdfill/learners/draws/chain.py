@@ -1,0 +1,79 @@
+"""Redraws every gap in turn, round after round."""
+
+import numpy as np
+
+from ...arrays import Array, Cells
+from ...kernels.work import one_blas_thread, step_done
+from .amounts import Effort
+from .dice import Dice
+from .neighbours import Around
+from .plan import Plan
+from .steps import Drawn, Models, Redraw, Step
+from .tasks import Task
+
+ROUNDS_THAT_SEEK_PAIRS = (0, 1, 3)
+
+
+class Chain:
+    """Works on the encoded `values`, which it never changes."""
+
+    def __init__(
+        self, plan: Plan, values: Array, around: Around, tasks: list[Task], dice: Dice
+    ) -> None:
+        self.plan, self.values, self.around, self.tasks = plan, values, around, tasks
+        self.dice, self.cells = dice, plan.scales.cells(values, plan.n_spare)
+        plan.start.complete(self.cells, dice)
+        self.drawn: dict[Step, Drawn] = {}
+
+    @one_blas_thread
+    def run(
+        self,
+        n_rounds: int,
+        models: dict[Step, Models],
+        random: np.random.Generator | None,
+    ) -> Array:
+        """With `random`, the models are fitted anew at each step. Otherwise they stay as they are.
+
+        Gives `[round, column]`: the mean of each column's draws, for a diagnosis.
+        """
+        sums, counts = np.zeros((2, n_rounds, len(self.values)))
+        for turn in range(n_rounds):
+            seeks_pairs = turn in ROUNDS_THAT_SEEK_PAIRS
+            effort = Effort(random, seeks_pairs, self.plan.for_new_rows) if random else None
+            for number, task in enumerate(self.tasks):
+                # A column without gaps only needs a model, which two rounds and the last will give.
+                if len(task.written) or (effort and turn in (0, 1, n_rounds - 1)):
+                    own = models.setdefault(task.step, {}) if effort else models[task.step]
+                    sums[turn, task.step.column] += self._redraw(
+                        task, own, effort, self.dice.fork(turn).fork(number)
+                    )
+                    counts[turn, task.step.column] += len(task.written)
+                step_done("drawing", n_rounds * len(self.tasks))
+        return np.asarray(sums / np.where(counts > 0, counts, np.nan))
+
+    def _redraw(self, task: Task, models: Models, effort: Effort | None, dice: Dice) -> float:
+        step, column = task.step, task.step.column
+        redraw = Redraw(step, self.cells, self.around, self.values[column], models, effort)
+        drawn = redraw.run(step.parts, task.known, task.gaps, dice)
+        if task.leaders is not None:
+            by_row = self.values[column].copy()
+            by_row[task.gaps] = drawn.values
+            drawn = Drawn(by_row[task.leaders], np.zeros(len(task.leaders), bool))
+        self.drawn[step] = drawn
+        cells = self.plan.scales.forward(column, drawn.values)
+        self.cells[column, task.written] = cells
+        is_usual = drawn.values == self.plan.table.mean_or_mode[column]
+        return float((cells if step.scale else is_usual).sum())
+
+    def at(self, gaps: Cells) -> Drawn:
+        """The last draws for some gaps."""
+        found = Drawn(np.full(gaps.size, np.nan), np.zeros(gaps.size, bool))
+        by_column = gaps.by_column(len(self.values))
+        for task in self.tasks:
+            if len(task.written):
+                cells = by_column[task.step.column]
+                places = task.written.searchsorted(gaps.row[cells]).clip(max=len(task.written) - 1)
+                is_own = task.written[places] == gaps.row[cells]
+                for part, drawn in zip(found, self.drawn[task.step], strict=True):
+                    part[cells[is_own]] = drawn[places[is_own]]
+        return found

@@ -1,0 +1,40 @@
+"""The residuals of the observed rows, from which each gap borrows one."""
+
+import numpy as np
+
+from ...arrays import Array
+from ...kernels.matching import LEAF_WIDTH, pick_donors
+
+MIN_NEAR = 15
+NEAR_PER_ROOT = 0.8  # of the number of rows
+
+
+class Donors:
+    """Residuals by leaf and prediction. Their weights are those of a Bayesian bootstrap."""
+
+    def __init__(
+        self,
+        leaves: Array,
+        n_leaves: int,
+        predictions: Array,
+        residuals: Array,
+        random: np.random.Generator,
+    ) -> None:
+        keys = _keys(leaves, predictions)
+        order = keys.argsort()
+        self.keys, self.residuals = keys[order], residuals[order]
+        self.running_weights = random.standard_exponential(len(keys) + 1).cumsum()
+        self.leaf_starts = self.keys.searchsorted(LEAF_WIDTH * np.arange(-0.5, n_leaves))
+        self.n_near = max(MIN_NEAR, int(NEAR_PER_ROOT * len(keys) ** 0.5))
+
+    def pick(self, leaves: Array, predictions: Array, uniforms: Array) -> Array:
+        """A residual for each of `uniforms[turn, gap]`."""
+        chosen, wanted = np.empty(uniforms.shape, np.intp), _keys(leaves, predictions)
+        pool = self.keys, self.running_weights, self.leaf_starts, self.n_near
+        pick_donors(*pool, leaves, wanted, uniforms, chosen)
+        return np.asarray(self.residuals[chosen])
+
+
+def _keys(leaves: Array, predictions: Array) -> Array:
+    edge = LEAF_WIDTH / 2 - 1
+    return np.asarray(LEAF_WIDTH * leaves + np.minimum(np.maximum(predictions, -edge), edge))

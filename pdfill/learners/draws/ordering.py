@@ -1,0 +1,67 @@
+"""The order in which columns are redrawn, and which of them a redraw must not look at.
+
+A total that is missing with one of its parts would pin that part to its last value. So would the
+other columns of a failed join. In such rows the first column is drawn without the later ones, and
+they follow at once.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.cluster.hierarchy import DisjointSet
+
+from ...arrays import scattered
+from ...table import Table
+
+SAMPLE_ROWS = 4000
+MIN_SHARE_TOGETHER = 0.6  # of a column's gaps, in which a companion is missing too
+MIN_EXCESS_TOGETHER = 0.3  # over the companion's share of the other rows
+
+
+class Turn(NamedTuple):
+    column: int
+    # Sets of later columns, the largest first. A row that lacks all of one is drawn without it.
+    unseen: list[frozenset[int]]
+
+
+def turns_of(table: Table) -> list[Turn]:
+    missing = np.isnan(table.values[:, scattered(table.n_rows, SAMPLE_ROWS)]).astype(np.float32)
+    n_missing, together = missing.sum(axis=1), missing @ missing.T
+    shares = together / np.maximum(n_missing, 1)[:, None]
+    elsewhere = (n_missing - together) / np.maximum(missing.shape[1] - n_missing, 1)[:, None]
+    is_companion = (shares >= MIN_SHARE_TOGETHER) & (shares >= elsewhere + MIN_EXCESS_TOGETHER)
+
+    derived = _derived_from(table)
+    # A derived column has fewer columns derived from it than its inputs have.
+    order = sorted(range(table.n_columns), key=lambda c: (-len(derived[c]), n_missing[c]))
+    places, linked, turns = np.argsort(order), DisjointSet(order), []
+    for column in order:
+        is_later = places > places[column]
+        own = frozenset(other for other in derived[column] if is_later[other])
+        companions = np.flatnonzero(is_companion[column] & is_later).tolist()
+        for other in (*own, *companions):
+            linked.merge(column, other)
+        sets = dict.fromkeys([own.union(companions), own, frozenset()])
+        turns.append(Turn(column, list(sets)))
+    first = {linked[column]: places[column] for column in reversed(order)}
+    return sorted(turns, key=lambda turn: first[linked[turn.column]])
+
+
+def _derived_from(table: Table) -> list[set[int]]:
+    """For each column, those that follow from it, directly or through others."""
+    direct = [set[int]() for _ in range(table.n_columns)]
+    for column, inputs in table.gap_facts.inputs.items():
+        for source in inputs:
+            direct[source].add(column)
+    # Of a set of dummies, and of a cosine and its sine, the later ones follow from the earlier.
+    for column in np.flatnonzero(table.origins != np.arange(table.n_columns)).tolist():
+        for source in np.flatnonzero(table.origins[:column] == table.origins[column]).tolist():
+            direct[source].add(column)
+    derived = []
+    for column, waiting in enumerate(direct):
+        found = set[int]()
+        while waiting := waiting - found:
+            found |= waiting
+            waiting = set().union(*(direct[other] for other in waiting))
+        derived.append(found - {column})
+    return derived

@@ -1,0 +1,144 @@
+"""One step of a chain: a column's models are fitted again, and some of its gaps are redrawn."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...arrays import Array
+from ...kernels.matching import snap
+from .amounts import Amounts, Effort, Known
+from .answers import Answers
+from .context import Context
+from .dice import Dice
+from .neighbours import Around
+from .questions import Amount, Part, Question
+from .regression import information_in
+from .responses import N_CANDIDATES, Likelihood, Response, choose
+from .scales import Scale
+from .screening import max_features
+from .terms import Terms
+
+PANEL = -1  # as a key: the rows' own groups
+N_LEADING_FEATURES = 4  # that go before those of the context
+
+Models = dict[object, Any]  # a step's, by the part or the response's column that each is for
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    column: int
+    unseen: frozenset[int]  # it is for the rows that lack all of these columns
+    parts: Part
+    scale: Scale | None
+    predictors: Terms
+    context: Context | None = None
+    key: int | None = None  # if the column is one of its facts, and so is drawn once for each value
+    response: Response | None = None
+
+
+class Drawn(NamedTuple):
+    values: Array  # encoded
+    unbounded: Array  # whether a series' trend leads beyond the observed range
+
+
+class Redraw:
+    """Without an `effort`, the models are used as they are."""
+
+    def __init__(
+        self,
+        step: Step,
+        cells: Array,
+        around: Around,
+        values: Array,
+        models: Models,
+        effort: Effort | None,
+    ) -> None:
+        """`values` are those of the step's own column, as encoded."""
+        self.step, self.models, self.effort = step, models, effort
+        self.values, self.cells = values, cells
+        self.panel = around.panel if step.key is None else None
+        self.terms = step.predictors
+        neighbours = around.panel if step.key is None else around.by_key.get(step.key)
+        if step.context and neighbours:
+            context = step.context.write(self.cells, neighbours)
+            self.terms = _with_context(step.predictors, context, is_fact=step.key is not None)
+
+    def run(self, part: Part, known: Array, gaps: Array, dice: Dice) -> Drawn:
+        """Draw for the `gaps`, from the rows that are `known` to belong to this part."""
+        if isinstance(part, Amount):
+            return self._amounts(part, known, gaps, dice)
+        drawn = Drawn(np.empty(len(gaps)), np.zeros(len(gaps), bool))
+        if not isinstance(part, Question):
+            drawn.values[:] = part
+            return drawn
+        answers = np.isin(self.values[known], part.yes_values)
+        says_yes = self._answers(part, Known(known, answers), gaps, dice)
+        for number, (child, side) in enumerate(((part.if_yes, True), (part.if_no, False))):
+            chosen = says_yes == side
+            if chosen.any() or (self.effort and self.effort.for_new_rows):
+                found = self.run(child, known[answers == side], gaps[chosen], dice.fork(number))
+                drawn.values[chosen], drawn.unbounded[chosen] = found
+        return drawn
+
+    def _answers(self, question: Question, known: Known, gaps: Array, dice: Dice) -> Array:
+        if self.effort:
+            terms = self.terms.take(slice(max_features(information_in(known.outcomes))))
+            earlier = self.models.get(question)
+            fitted = Answers.fit(terms, self.cells, known, self.panel, earlier, self.effort)
+            self.models[question] = fitted
+        model: Answers = self.models[question]
+        return model.draw(self.cells, gaps, dice.uniforms(gaps)[0], self.panel, known)
+
+    def _amounts(self, amount: Amount, rows: Array, gaps: Array, dice: Dice) -> Drawn:
+        step, cells = self.step, self.cells
+        assert step.scale is not None
+        if step.response:  # gaps may depend on it, so the observed rows alone would mislead
+            rows = np.arange(cells.shape[1] if self.effort else 0, dtype=np.int32)
+        known = Known(rows, cells[step.column, rows])
+        if self.effort:
+            terms, earlier = (
+                self.terms.take(slice(max_features(len(rows)))),
+                self.models.get(amount),
+            )
+            self.models[amount] = Amounts.fit(terms, cells, known, self.panel, earlier, self.effort)
+        model: Amounts = self.models[amount]
+        uniforms = dice.uniforms(gaps, 2 + (N_CANDIDATES if step.response else 1))
+        centres, candidates = model.draw(cells, gaps, uniforms[2:], self.panel, known)
+        scaled = candidates[0]
+        if step.response:
+            scaled = self._explaining(step.response, rows, gaps, candidates, uniforms[1])
+
+        values, unbounded = step.scale.back(scaled), np.zeros(len(gaps), bool)
+        inside = np.minimum(np.maximum(values, amount.low), amount.high)
+        if len(amount.distinct):
+            snap(amount.distinct, amount.counts, uniforms[0], inside)
+        if self.panel and self.panel.places.times is not None:
+            centres = step.scale.back(centres)
+            unbounded = (centres < amount.low) & (values < amount.low)
+            unbounded |= (centres > amount.high) & (values > amount.high)
+            inside[unbounded] = values[unbounded]
+        return Drawn(inside, unbounded)
+
+    def _explaining(
+        self, response: Response, rows: Array, gaps: Array, candidates: Array, uniforms: Array
+    ) -> Array:
+        """Choose among the candidates and the last draw, which makes this an exact Gibbs step."""
+        if self.effort:
+            if earlier := self.models.get(response.column):
+                response = Response(response.column, earlier.next_terms)
+            self.models[response.column] = Likelihood.fit(response, self.cells, rows, self.effort)
+        likelihood: Likelihood = self.models[response.column]
+        candidates[0] = self.cells[self.step.column, gaps]
+        log_weights = likelihood.log_weights(self.cells, self.step.column, gaps, candidates)
+        return choose(candidates, log_weights, uniforms)
+
+
+def _with_context(predictors: Terms, context: Terms, *, is_fact: bool) -> Terms:
+    """A fact goes by its key's means. The values of the row that speaks for it would add noise."""
+    if is_fact:
+        return context
+    leading = predictors.take(slice(N_LEADING_FEATURES))
+    return leading.followed_by(context).followed_by(
+        predictors.take(slice(N_LEADING_FEATURES, None))
+    )
