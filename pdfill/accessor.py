@@ -128,7 +128,7 @@ class FillAccessor:
         order: Order = None,
         limit: Limit = None,
         direction: Direction = "both",
-        max_iter: int = 6,
+        max_iter: int | None = None,
         target: Labels = None,
         subset: Labels = None,
         ignore: Labels = None,
@@ -156,8 +156,9 @@ class FillAccessor:
             The longest run of gaps to fill. A longer one stays, whole.
         direction : {"both", "past"}, default "both"
             With "past", a row's context comes from earlier rows only.
-        max_iter : int, default 6
-            The rounds of a chain, in each of which every gap is drawn again.
+        max_iter : int, optional
+            The rounds of a chain, in each of which every gap is drawn again. By default there are
+            from 4 to 15, more where more is missing.
         target, subset, ignore : labels, optional
             The column that guides the fill, the columns to fill, and those to pass over.
         leave, kinds, schema : optional
@@ -191,7 +192,7 @@ class FillAccessor:
         order: Order = None,
         limit: Limit = None,
         direction: Direction = "both",
-        max_iter: int = 6,
+        max_iter: int | None = None,
         target: Labels = None,
         subset: Labels = None,
         ignore: Labels = None,
@@ -221,8 +222,9 @@ class FillAccessor:
             The longest run of gaps to fill. A longer one stays, whole.
         direction : {"both", "past"}, default "both"
             With "past", a row's context comes from earlier rows only.
-        max_iter : int, default 6
-            The rounds of a chain, in each of which every gap is drawn again.
+        max_iter : int, optional
+            The rounds of a chain, in each of which every gap is drawn again. By default there are
+            from 4 to 15, more where more is missing.
         target, subset, ignore : labels, optional
             The column that guides the fill, the columns to fill, and those to pass over.
         leave, kinds, schema : optional

@@ -102,7 +102,7 @@ class DaskFillAccessor:
         order: Order = None,
         limit: Limit = None,
         direction: Direction = "both",
-        max_iter: int = 6,
+        max_iter: int | None = None,
         target: Labels = None,
         subset: Labels = None,
         ignore: Labels = None,

@@ -93,7 +93,7 @@ class SeriesFillAccessor:
         order: Order = None,
         limit: Limit = None,
         direction: Direction = "both",
-        max_iter: int = 6,
+        max_iter: int | None = None,
         leave: Leave = None,
         kind: Kind | Circular | None = None,
         rules: bool = True,

@@ -8,7 +8,7 @@ import numpy as np
 from ..choices import By, Direction, Limit, Order
 from ..errors import check_count
 from ..imputer import Imputer, parameters
-from ..learners.draws.chain import Chain
+from ..learners.draws.chain import Chain, rounds_for
 from ..learners.draws.new_rows import NewRowDraws
 from ..learners.draws.plan import Plan, random_dice
 from ..learners.draws.tasks import tasks_of
@@ -39,8 +39,9 @@ class DrawImputer(Imputer):
         The longest run of gaps to fill, in rows or in time. A longer run stays, whole.
     direction : {"both", "past"}, default "both"
         With "past", a row's context comes from earlier rows only.
-    max_iter : int, default 6
-        The rounds of a chain, in each of which every gap is drawn again.
+    max_iter : int, optional
+        The rounds of a chain, in each of which every gap is drawn again. By default there are
+        from 4 to 15, more where more is missing.
     target : labels, optional
         Columns that inform the fill, and are not filled unless `subset` names them.
     subset : labels, optional
@@ -99,7 +100,7 @@ class DrawImputer(Imputer):
     order: Order = None
     limit: Limit = None
     direction: Direction = "both"
-    max_iter: int = 6
+    max_iter: int | None = None
 
     method = "draw"
     draws = True
@@ -108,10 +109,10 @@ class DrawImputer(Imputer):
     searches = False
 
     def check_parameters(self) -> None:
-        check_count("max_iter", self.max_iter)
+        check_count("max_iter", self.max_iter, optional=True)
 
     def fit_model(self, table: Table, context: FitContext) -> Model:
-        return Draws(table, context, self.max_iter)
+        return Draws(table, context, self.max_iter or rounds_for(table))
 
     @property
     def n_iter_(self) -> int:

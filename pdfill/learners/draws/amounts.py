@@ -13,6 +13,7 @@ from .neighbours import Neighbours
 from .regression import Posterior, fit_linear, sample_of
 from .terms import Terms
 
+CANDIDATE_WIDTH = 8  # times the usual number of donors
 MAX_RESIDUAL = 4.0  # in standard deviations, as the tree sees it
 
 
@@ -27,7 +28,8 @@ class Effort(NamedTuple):
     """What a fit does in this round."""
 
     random: np.random.Generator
-    seeks_pairs: bool
+    seeks_pairs: bool = False
+    grows_tree: bool = True
     for_new_rows: bool = False  # whether models are wanted even where no gap needs them
 
 
@@ -66,13 +68,21 @@ class Amounts:
         block, next_terms = terms.block(cells, rows[sample]), terms
         if effort.seeks_pairs:
             next_terms = posterior.next_terms(block, residuals[sample], len(rows))
-        outcomes = _sizes(residuals[sample] / np.sqrt(posterior.noise))
-        leaves = Leaves.grow(terms, block, predictions[sample], outcomes)
+        leaves = Leaves(terms)
+        if effort.grows_tree:
+            outcomes = _sizes(residuals[sample] / np.sqrt(posterior.noise))
+            leaves = Leaves.grow(terms, block, predictions[sample], outcomes)
         # The rows that were fitted lie closer to the regression than a gap's value will.
         residuals *= np.sqrt(len(rows) / max(len(rows) - posterior.n_effective, 1))
         in_leaves = leaves.find(cells, rows, predictions)
         donors = Donors(in_leaves, len(leaves.nodes), predictions, residuals, effort.random)
         return cls(posterior, next_terms, leaves, donors, drift)
+
+    def candidates(self, cells: Array, rows: Array, uniforms: Array) -> Array:
+        """A draw for each of `uniforms[turn, row]`, from donors enough to reach the tails."""
+        predictions = self.posterior.terms.predict(cells, rows, self.posterior.drawn)
+        leaves = self.leaves.find(cells, rows, predictions)
+        return predictions + self.donors.pick(leaves, predictions, uniforms, CANDIDATE_WIDTH)
 
     def draw(
         self, cells: Array, rows: Array, uniforms: Array, panel: Neighbours | None, known: Known

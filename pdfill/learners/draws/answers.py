@@ -54,7 +54,9 @@ class Answers:
         if effort.seeks_pairs and not panel:  # the clues change as a run is drawn
             next_terms = posterior.next_terms(block, outcomes[0], information_in(answers))
         log_odds = terms.predict(cells, rows, posterior.drawn)
-        leaves = Leaves.grow(terms, block, log_odds[sample] / LOG_ODDS_PER_UNIT, outcomes)
+        leaves = Leaves(terms)
+        if effort.grows_tree:
+            leaves = Leaves.grow(terms, block, log_odds[sample] / LOG_ODDS_PER_UNIT, outcomes)
         in_leaves = leaves.find(cells, rows, log_odds / LOG_ODDS_PER_UNIT)
         offsets = _offsets(in_leaves, len(leaves.nodes), log_odds, answers, effort.random)
         return cls(posterior, next_terms, leaves, offsets, persistence)

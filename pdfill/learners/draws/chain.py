@@ -4,6 +4,7 @@ import numpy as np
 
 from ...arrays import Array, Cells
 from ...kernels.work import one_blas_thread, step_done
+from ...table import Table
 from .amounts import Effort
 from .dice import Dice
 from .neighbours import Around
@@ -11,7 +12,19 @@ from .plan import Plan
 from .steps import Drawn, Models, Redraw, Step
 from .tasks import Task
 
-ROUNDS_THAT_SEEK_PAIRS = (0, 1, 3)
+ROUNDS_THAT_SEEK_PAIRS = (0, 1, 3, 6)
+MIN_ROUNDS, MAX_ROUNDS = 4, 15
+NEGLIGIBLE_MEMORY = 0.002
+MEMORY_PER_SHARE = 1.3  # gaps that depend on other columns hide more than their share
+
+
+def rounds_for(table: Table) -> int:
+    """Enough rounds to forget the start, of which each keeps about the share that is missing."""
+    facts, features = table.gap_facts, table.values[: table.n_features]
+    n_gaps = [len(facts.rows_to_fill(c, np.isnan(own))) for c, own in enumerate(features)]
+    shares = n_gaps / np.maximum(n_gaps + table.n_observed[: table.n_features], 1)
+    memory = np.clip(MEMORY_PER_SHARE * shares.max(), 0.01, 0.99)
+    return int(np.clip(np.ceil(np.log(NEGLIGIBLE_MEMORY) / np.log(memory)), MIN_ROUNDS, MAX_ROUNDS))
 
 
 class Chain:
@@ -38,8 +51,11 @@ class Chain:
         """
         sums, counts = np.zeros((2, n_rounds, len(self.values)))
         for turn in range(n_rounds):
-            seeks_pairs = turn in ROUNDS_THAT_SEEK_PAIRS
-            effort = Effort(random, seeks_pairs, self.plan.for_new_rows) if random else None
+            seeks_pairs = turn in ROUNDS_THAT_SEEK_PAIRS and turn < n_rounds - 1
+            grows_tree = turn > 0 or n_rounds == 1
+            effort = (
+                Effort(random, seeks_pairs, grows_tree, self.plan.for_new_rows) if random else None
+            )
             for number, task in enumerate(self.tasks):
                 # A column without gaps only needs a model, which two rounds and the last will give.
                 if len(task.written) or (effort and turn in (0, 1, n_rounds - 1)):

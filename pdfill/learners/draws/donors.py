@@ -27,10 +27,10 @@ class Donors:
         self.leaf_starts = self.keys.searchsorted(LEAF_WIDTH * np.arange(-0.5, n_leaves))
         self.n_near = max(MIN_NEAR, int(NEAR_PER_ROOT * len(keys) ** 0.5))
 
-    def pick(self, leaves: Array, predictions: Array, uniforms: Array) -> Array:
+    def pick(self, leaves: Array, predictions: Array, uniforms: Array, width: int = 1) -> Array:
         """A residual for each of `uniforms[turn, gap]`."""
         chosen, wanted = np.empty(uniforms.shape, np.intp), _keys(leaves, predictions)
-        pool = self.keys, self.running_weights, self.leaf_starts, self.n_near
+        pool = self.keys, self.running_weights, self.leaf_starts, width * self.n_near
         pick_donors(*pool, leaves, wanted, uniforms, chosen)
         return np.asarray(self.residuals[chosen])
 

@@ -16,7 +16,7 @@ class Leaves(NamedTuple):
     """A tree over a regression's prediction and its best features. A leaf goes by its node."""
 
     terms: Terms
-    nodes: Array
+    nodes: Array = np.full((1, 5), -1, np.int32)
 
     @classmethod
     def grow(cls, terms: Terms, block: Array, predictions: Array, outcomes: Array) -> Self:

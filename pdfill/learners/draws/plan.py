@@ -105,7 +105,8 @@ class Plan:
             if len(np.unique(self.pilot[column, rows])) > 2:
                 known[column] = rows
         predictors = {column: self._predictors(column, frozenset()) for column in known}
-        return find_responses(self.pilot, known, predictors, seed)
+        wanted = {turn.column for turn in turns} & known.keys()
+        return find_responses(self.pilot, known, predictors, wanted, seed)
 
     def _steps_of(self, turn: Turn, missing: Array | None) -> list[Step]:
         column, sets = turn

@@ -30,6 +30,11 @@ class Question:
     if_yes: "Part"
     if_no: "Part"
 
+    def says_yes(self, values: Array) -> Array:
+        if len(self.yes_values) == 1:  # much the commonest case, and ten times as fast
+            return np.asarray(values == self.yes_values[0])
+        return np.isin(values, self.yes_values)
+
 
 Part = Question | Amount | float
 

@@ -8,18 +8,22 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
+from scipy.special import softmax
 
 from ...arrays import Array
 from ...kernels.terms import MAX_FACTOR
-from .amounts import Effort, Known
+from .amounts import Amounts, Effort, Known
 from .regression import Posterior, fit_linear, sample_of
 from .terms import Terms
 
-N_CANDIDATES = 24
-MIN_CURVATURE = 15.0  # the summed squared t statistics of the products that hold the quantity
-MIN_CURVATURE_RATIO = 1.5  # over that of the quantity's own regression on the response
+N_CANDIDATES = 16
+MIN_CURVATURE = 8.0  # the summed squared t statistics of the products that hold the quantity
+MIN_CURVATURE_RATIO = 0.7  # over that of the quantity's own regression on the response
 MIN_UNEXPLAINED = 0.03  # with less, few candidates would come near enough
 N_SEARCHES = 2
+N_FOLDS = 2
+N_TRIED = 32
+MAX_HELD_OUT = 500
 MAX_DEGREES = 100.0
 
 
@@ -73,9 +77,9 @@ def choose(candidates: Array, log_weights: Array, uniforms: Array) -> Array:
 
 
 def find_responses(
-    cells: Array, known: dict[int, Array], predictors: dict[int, Terms], seed: int
+    cells: Array, known: dict[int, Array], predictors: dict[int, Terms], wanted: set[int], seed: int
 ) -> dict[int, Response]:
-    """For each quantity that has one, the other whose regression it clearly bends the most.
+    """For each `wanted` quantity that has one, the other whose regression it clearly bends the most.
 
     `known` are the rows that observe each quantity.
     """
@@ -95,9 +99,51 @@ def find_responses(
             for source in set(posterior.terms.sources[pair - 1].tolist()):
                 curvatures[column, source] = curvatures.get((column, source), 0) + strength
 
-    responses = {}
+    strongest = {}
     for (outcome, column), curvature in sorted(curvatures.items(), key=lambda item: item[1]):
         needed = max(MIN_CURVATURE, MIN_CURVATURE_RATIO * curvatures.get((column, outcome), 0))
-        if column in known and curvature > needed and fits[outcome].noise > MIN_UNEXPLAINED:
-            responses[column] = Response(outcome, fits[outcome].terms)
-    return responses
+        if column in wanted and curvature > needed and fits[outcome].noise > MIN_UNEXPLAINED:
+            strongest[column] = Response(outcome, fits[outcome].terms)
+    return {
+        column: response
+        for column, response in strongest.items()
+        if _draws_better(cells, column, known[column], fits[column].terms, response, effort.random)
+    }
+
+
+def _draws_better(
+    cells: Array,
+    column: int,
+    rows: Array,
+    terms: Terms,
+    response: Response,
+    random: np.random.Generator,
+) -> bool:
+    """Whether draws through the response come nearer to held-out cells than those by `terms`."""
+    effort, rows = Effort(random), random.permutation(rows)
+    without = terms.without(response.column)
+    gains = []
+    for fold in range(N_FOLDS):
+        held = rows[fold::N_FOLDS][:MAX_HELD_OUT].copy()
+        kept = np.delete(rows, slice(fold, None, N_FOLDS))
+        known, uniforms = Known(kept, cells[column, kept]), random.random((N_TRIED, len(held)))
+        direct = Amounts.fit(terms, cells, known, None, None, effort)
+        plain = direct.draw(cells, held, uniforms, None, known)[1]
+        tried = Amounts.fit(without, cells, known, None, None, effort).candidates(
+            cells, held, uniforms
+        )
+        likelihood = Likelihood.fit(response, cells, kept, effort)
+        weights = softmax(likelihood.log_weights(cells, column, held, tried), axis=0)
+        truth, even = cells[column, held], np.full(plain.shape, 1 / N_TRIED)
+        gains.append(_ranked_score(plain, even, truth) - _ranked_score(tried, weights, truth))
+    return bool(np.concatenate(gains).sum() > 0)
+
+
+def _ranked_score(draws: Array, weights: Array, truth: Array) -> Array:
+    """Each row's continuous ranked probability score, which is lowest for its true distribution."""
+    order = draws.argsort(axis=0)
+    draws, weights = (np.take_along_axis(part, order, axis=0) for part in (draws, weights))
+    below = weights.cumsum(axis=0)[:-1]
+    spread = (below * (1 - below) * np.diff(draws, axis=0)).sum(axis=0)
+    spread /= np.maximum(1 - (weights**2).sum(axis=0), 0.1)  # since the draws are few
+    return np.asarray((weights * np.abs(draws - truth)).sum(axis=0) - spread)

@@ -72,7 +72,7 @@ class Redraw:
         if not isinstance(part, Question):
             drawn.values[:] = part
             return drawn
-        answers = np.isin(self.values[known], part.yes_values)
+        answers = part.says_yes(self.values[known])
         says_yes = self._answers(part, Known(known, answers), gaps, dice)
         for number, (child, side) in enumerate(((part.if_yes, True), (part.if_no, False))):
             chosen = says_yes == side
@@ -103,11 +103,12 @@ class Redraw:
             )
             self.models[amount] = Amounts.fit(terms, cells, known, self.panel, earlier, self.effort)
         model: Amounts = self.models[amount]
-        uniforms = dice.uniforms(gaps, 2 + (N_CANDIDATES if step.response else 1))
-        centres, candidates = model.draw(cells, gaps, uniforms[2:], self.panel, known)
-        scaled = candidates[0]
+        uniforms = dice.uniforms(gaps, 2)
         if step.response:
-            scaled = self._explaining(step.response, rows, gaps, candidates, uniforms[1])
+            candidates = model.candidates(cells, gaps, dice.fork(0).uniforms(gaps, N_CANDIDATES))
+            centres = scaled = self._explaining(step.response, rows, gaps, candidates, uniforms[1])
+        else:
+            centres, (scaled,) = model.draw(cells, gaps, uniforms[1:], self.panel, known)
 
         values, unbounded = step.scale.back(scaled), np.zeros(len(gaps), bool)
         inside = np.minimum(np.maximum(values, amount.low), amount.high)

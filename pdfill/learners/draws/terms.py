@@ -40,6 +40,12 @@ class Terms(NamedTuple):
         """Some of the features, without any products."""
         return Terms(self.sources[features], self.levels[features], self.centres[features])
 
+    def without(self, source: int) -> "Terms":
+        """The terms that do not read one row of the cells."""
+        is_kept = np.append(True, self.sources != source)
+        pairs = (np.cumsum(is_kept) - 1)[self.pairs[is_kept[self.pairs].all(axis=1)]]
+        return self.take(is_kept[1:]).with_pairs(pairs.astype(np.int32))
+
     def followed_by(self, other: "Terms") -> "Terms":
         """The features of both, without any products."""
         return Terms(*(np.concatenate(both) for both in zip(self[:3], other[:3], strict=True)))
