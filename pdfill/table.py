@@ -34,6 +34,7 @@ class Rows:
     places: Places | None  # if the rows have groups or an order
     batch: NewBatch | None  # that new rows with places are part of
     imputation: int = field(default=0, kw_only=True)  # which of several draws is asked for
+    label_hashes: Array | None = field(default=None, kw_only=True)  # of new rows that get draws
 
     @property
     def n_rows(self) -> int:
@@ -56,7 +57,13 @@ class Rows:
             self.blank[chosen],
             self.places and self.places.take(chosen),
             self.batch and replace(self.batch, asked=self.batch.asked[chosen]),
+            imputation=self.imputation,
+            label_hashes=None if self.label_hashes is None else self.label_hashes[chosen],
         )
+
+    def seeded_as(self, other: "Rows") -> Self:
+        """These rows, with all that decides the draws of another form of them."""
+        return replace(self, imputation=other.imputation, label_hashes=other.label_hashes)
 
     def at(self, places: Places | None, batch: NewBatch | None = None) -> Self:
         """These rows with their groups and times. A row that has those is not blank."""

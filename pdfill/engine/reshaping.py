@@ -83,7 +83,7 @@ class Reshaping:
         if not self.moves_gaps:
             return replace(given, values=values, batch=batch)
         rows = make_rows(values, self.n_features + len(self.circles), given.classes)
-        return replace(rows.at(given.places, batch), imputation=given.imputation)
+        return rows.at(given.places, batch).seeded_as(given)
 
     def table(self, given: Table) -> Table:
         sines = [self.n_features] * len(self.circles)

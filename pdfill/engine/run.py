@@ -138,6 +138,8 @@ def fill_new_rows(
     if nearby:
         around = _read_new_rows(fitted, book, nearby, use_target=use_target).encoded()
     rows = model_rows(fitted, own.encoded(), around)
+    if fitted.draws:
+        rows = replace(rows, label_hashes=pd.util.hash_pandas_object(index).to_numpy())
 
     labels = list(encoder.columns | given.data)
     in_leave = leave_masks(options.leave, given.frame, labels, new_rows=True)

@@ -93,7 +93,7 @@ def _predict_target(
     if mode is Mode.IN_SAMPLE or model is None:  # the donors are these rows, as just filled
         context = replace(fitted.context, new_rows=mode is not Mode.IN_SAMPLE)
         model = fitted.fit_target(fitted.table.like(filled), context)
-    rows = target_gaps(filled, column, batch.rows.imputation)
+    rows = target_gaps(filled, column).seeded_as(batch.rows)
     return rows.gaps.row, model.predict(rows, mode)
 
 

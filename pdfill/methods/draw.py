@@ -1,17 +1,13 @@
 """Random fills that keep the table's distribution."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import replace
-
-import numpy as np
 
 from ..choices import By, Direction, Limit, Order
 from ..errors import check_count
 from ..imputer import Imputer, parameters
-from ..learners.draws.chain import Chain, rounds_for
+from ..learners.draws.chain import rounds_for
 from ..learners.draws.new_rows import NewRowDraws
-from ..learners.draws.plan import Plan, random_dice
-from ..learners.draws.tasks import tasks_of
+from ..learners.draws.own_rows import OwnRowDraws
 from ..model import FitContext, Mode, Model, Report
 from ..predictions import Predictions
 from ..public import public
@@ -89,10 +85,9 @@ class DrawImputer(Imputer):
 
     Examples
     --------
-    >>> train = pd.DataFrame({"coin": ["heads", "tails"] * 100, "throws": 1})
-    >>> new = pd.DataFrame({"coin": [None] * 50, "throws": 1})
-    >>> imputer = pdfill.DrawImputer().fit(pd.concat([train, new]))
-    >>> sorted(imputer.transform(new[:20])["coin"].unique())
+    >>> df = pd.DataFrame({"coin": ["heads", "tails", None] * 50})
+    >>> imputer = pdfill.DrawImputer().fit(df[:75])
+    >>> sorted(imputer.transform(df[75:])["coin"][2::3].unique())
     ['heads', 'tails']
     """
 
@@ -112,7 +107,7 @@ class DrawImputer(Imputer):
         check_count("max_iter", self.max_iter, optional=True)
 
     def fit_model(self, table: Table, context: FitContext) -> Model:
-        return Draws(table, context, self.max_iter or rounds_for(table))
+        return Draws(table, context, self.max_iter)
 
     @property
     def n_iter_(self) -> int:
@@ -120,31 +115,23 @@ class DrawImputer(Imputer):
 
 
 class Draws(Model):
-    def __init__(self, table: Table, context: FitContext, n_rounds: int) -> None:
-        self.n_rounds, self.seed, self.n_features = n_rounds, context.seed, table.n_features
-        self.plans: dict[Mode, Plan] = {}
+    def __init__(self, table: Table, context: FitContext, max_iter: int | None) -> None:
+        table = table.without_blank_rows()
+        self.n_rounds = n_rounds = max_iter or rounds_for(table)
+        self.by_mode: dict[Mode, OwnRowDraws | NewRowDraws] = {}
         if context.in_sample:
-            plan = self.plans[Mode.IN_SAMPLE] = Plan(table, context.seed, for_new_rows=False)
-            self.tasks = tasks_of(plan.steps, plan.around, table.values)
+            self.by_mode[Mode.IN_SAMPLE] = OwnRowDraws(table, n_rounds, context.seed)
         if context.new_rows:
             informed = blind = NewRowDraws(table, n_rounds, context.seed)
             if table.n_targets:  # rows without one get models that never saw it
                 blind = NewRowDraws(table.features_only(), n_rounds, context.seed)
-            self.for_new_rows = {Mode.NEW_ROWS: blind, Mode.NEW_ROWS_WITH_TARGET: informed}
-            self.plans |= {mode: draws.plan for mode, draws in self.for_new_rows.items()}
+            self.by_mode |= {Mode.NEW_ROWS: blind, Mode.NEW_ROWS_WITH_TARGET: informed}
 
     def predict(self, rows: Rows, mode: Mode) -> Predictions:
-        if mode is not Mode.IN_SAMPLE:
-            return self.for_new_rows[mode].predict(rows)
-        plan, random = self.plans[mode], np.random.default_rng([self.seed, 1, rows.imputation])
-        dice = random_dice(plan.table.n_rows, random)
-        chain = Chain(plan, plan.table.values, plan.around, self.tasks, dice)
-        traces = chain.run(self.n_rounds, {}, random)
-        drawn = chain.at(rows.gaps)
-        return replace(Predictions.of(drawn.values), unbounded=drawn.unbounded, traces=traces)
+        return self.by_mode[mode].predict(rows)
 
     def report(self, labels: Sequence[Hashable], mode: Mode) -> Report:
-        steps = self.plans[mode].steps if mode in self.plans else []
+        steps = self.by_mode[mode].plan.steps if mode in self.by_mode else []
         curves = dict.fromkeys(labels[step.column] for step in steps if step.response)
         facts = dict.fromkeys(labels[step.column] for step in steps if step.key is not None)
         details = {"drawn to fit a curve": list(curves), "drawn once for each key": list(facts)}

@@ -227,7 +227,10 @@ def test_files_with_no_column_in_common_give_fallbacks(method):
     summary = filled.fill.audit().summary
     assert summary["fallback"].tolist() == [300] * 4
     assert (summary["reason"] == "never observed with what the row has").all()
-    assert filled["price"][300:].nunique() == 1
+    if method == "draw":
+        assert filled["price"][300:].std() == pytest.approx(filled["price"][:300].std(), rel=0.2)
+    else:
+        assert filled["price"][300:].nunique() == 1
     assert fill(stacked(), method, fallback="keep", warns=None).isna().sum().tolist() == [300] * 4
 
 

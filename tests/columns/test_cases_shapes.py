@@ -102,6 +102,9 @@ def test_a_blank_row_stays_or_falls_back(method):
     frame.iloc[5] = nan
     assert fill(frame, method, warns="blank rows").iloc[5].isna().all()
     result = fill(frame, method, leave=False)
+    if method == "draw":
+        assert (frame == result.iloc[5]).all(axis=1).sum() == 1
+        return
     np.testing.assert_allclose(result.iloc[5], frame.mean())
     if method != "simple":  # it needs nothing of the row
         assert (result.fill.audit().summary["fallback"] == 1).all()
@@ -110,8 +113,9 @@ def test_a_blank_row_stays_or_falls_back(method):
 
 def test_one_column_falls_back(method):
     result = fill(pd.DataFrame({"kg": [1.5, nan, 4.5]}), method)
-    source = "method" if method == "simple" else "fallback"
-    assert result["kg"][1] == 3 and result.fill.audit().cells["source"].tolist() == [source]
+    source = "method" if method in ("simple", "draw") else "fallback"
+    assert result["kg"][1] in ((1.5, 4.5) if method == "draw" else (3,))
+    assert result.fill.audit().cells["source"].tolist() == [source]
 
 
 def test_a_wide_table_with_no_complete_row(method):

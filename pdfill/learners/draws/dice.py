@@ -3,9 +3,8 @@
 from typing import NamedTuple, Self
 
 import numpy as np
-import pandas as pd
 
-from ...arrays import Array, mixed_bits, row_hashes
+from ...arrays import Array
 from ...kernels.matching import write_uniforms
 
 
@@ -14,17 +13,8 @@ class Dice(NamedTuple):
     purpose: int = 0
 
     @classmethod
-    def of_values(cls, values: Array, seed: int) -> Self:
-        """Seed each row of `values[column, row]` from what it holds.
-
-        Rows that are alike in every cell are also told apart by their turn. Otherwise a table of
-        a few categories would get one draw for hundreds of rows.
-        """
-        hashes = row_hashes(values)
-        if len(hashes) > 1:
-            turns = pd.Series(hashes).groupby(hashes, sort=False).cumcount().to_numpy(np.uint64)
-            hashes += mixed_bits(turns)
-        return cls(hashes, seed % 2**62)
+    def of(cls, n_rows: int, random: np.random.Generator) -> Self:
+        return cls(random.integers(2**64, size=n_rows, dtype=np.uint64))
 
     def fork(self, number: int) -> "Dice":
         """Other dice for the same rows."""

@@ -43,7 +43,7 @@ class Plan:
         # A first completion, to choose by.
         sample = table if self.panel else table.sample(PILOT_ROWS, seed)
         self.pilot = self.scales.cells(sample.values)
-        self.start.complete(self.pilot, random_dice(sample.n_rows, np.random.default_rng(seed)))
+        self.start.complete(self.pilot, Dice.of(sample.n_rows, np.random.default_rng(seed)))
         self.sample, self.peers = sample, self._peers()
         self._ranked: dict[tuple[int, frozenset[int]], Terms] = {}
 
@@ -153,7 +153,3 @@ class Plan:
         track, series = timeline.track(self.scales.forward(column, self.table.values[column]))
         clock = Clock.of(timeline, track, series, self.panel.step)
         return replace(context, clock=clock, peers=self.peers)
-
-
-def random_dice(n_rows: int, random: np.random.Generator) -> Dice:
-    return Dice(random.integers(2**64, size=n_rows, dtype=np.uint64))
