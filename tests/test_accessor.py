@@ -14,7 +14,9 @@ from traitlets.config import Config
 import pdfill
 from pdfill.methods import IMPUTERS
 
-PUBLIC = sorted([*IMPUTERS, "audit", "compare", "highlight", "profile", "schema", "using"])
+PUBLIC = sorted(
+    [*IMPUTERS, "audit", "compare", "highlight", "multiple", "profile", "schema", "using"]
+)
 
 
 @pytest.fixture

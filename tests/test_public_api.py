@@ -19,12 +19,13 @@ from pdfill.methods import IMPUTERS, imputer_class
 
 every_method = pytest.mark.parametrize("method", IMPUTERS)
 CLASSES = [*map(imputer_class, IMPUTERS), pdfill.Audit, pdfill.Profile, pdfill.FillAccessor]
-CLASSES.append(pdfill.SeriesFillAccessor)
+CLASSES += [pdfill.SeriesFillAccessor, pdfill.Imputations]
 
 
 def parameters(function):
     """The type and the default of each parameter."""
-    types = get_type_hints(function, localns={"Imputer": Imputer, "Prefill": pdfill.dask.Prefill})
+    names = {"Imputer": Imputer, "Prefill": pdfill.dask.Prefill, "Imputations": pdfill.Imputations}
+    types = get_type_hints(function, localns=names)
     listed = inspect.signature(function).parameters
     return {name: (types[name], listed[name].default) for name in listed if name != "self"}
 
@@ -41,6 +42,11 @@ def test_both_accessors_take_the_parameters_of_the_class(method):
     assert parameters(getattr(pdfill.FillAccessor, method)) == expected
     on_dask = parameters(getattr(pdfill.dask.DaskFillAccessor, method))
     assert on_dask == expected | {"max_donors": (int, 50_000)}
+
+
+def test_multiple_takes_the_parameters_of_draw():
+    expected = parameters(pdfill.DrawImputer.__init__) | {"m": (int, 20)}
+    assert parameters(pdfill.FillAccessor.multiple) == expected
 
 
 @pytest.mark.parametrize("cls", CLASSES)

@@ -6,15 +6,21 @@ from typing import Any
 import pandas as pd
 
 from ..errors import listing
-from .record import GROUPED_BY, INCOMPLETE, ORDERED_BY, Content
+from .record import GROUPED_BY, INCOMPLETE, ORDERED_BY, R_HAT, ROUNDS, Content
 from .render import harmless
 from .views import counted, is_no_better, percent, rows_of
 
 MAX_NAMED = 6
 
+DRAWS = (
+    "chained equations: Bayesian linear and logistic regressions on the other columns and on "
+    "selected squares and products, with residuals drawn from similar rows"
+)
 METHODS = {
     "auto": "a blend of Gaussian mixtures, nearest neighbours and extremely randomised trees, "
     "weighted for each column on held-out cells",
+    "draw": DRAWS,
+    "multiple": DRAWS,
     "covering": "constructive covering",
     "rough_set": "rough-set neighbours",
     "grey": "grey relational analysis",
@@ -22,6 +28,10 @@ METHODS = {
     "dcor_order": "nearest neighbours on columns chosen by distance correlation",
     "knn": "nearest neighbours",
 }
+
+
+DRAWING = ("draw", "multiple")
+_PANEL_TERMS = {GROUPED_BY: "an effect for each group", ORDERED_BY: "correlation over time"}
 
 
 def describe(content: Content, summary: pd.DataFrame, remarks: Sequence[str]) -> str:
@@ -56,7 +66,9 @@ def _paragraph(content: Content, summary: pd.DataFrame) -> str:
         sentences += _on_errors(gapped[gapped["error"].notna()])
     if content.get(INCOMPLETE):
         sentences.append("Other values may have been imputed earlier, and count here as observed.")
-    if n_written:
+    if n_written and content["steps"][-1]["method"] == "multiple":
+        sentences += _on_imputations(content)
+    elif n_written:
         sentences.append(
             "Each gap received a single value, so standard errors computed from the filled data "
             "do not reflect the uncertainty of the imputation."
@@ -94,7 +106,11 @@ def _on_panel(content: Content) -> list[str]:
     ]
     if not keys:
         return []
-    if step["method"] != "auto":
+    if step["method"] in DRAWING:
+        use = "the regressions had " + " and ".join(
+            words for name, words in _PANEL_TERMS.items() if details.get(name)
+        )
+    elif step["method"] != "auto":
         use = "each group was imputed from its own values where it had any"
     elif ORDERED_BY not in details:
         use = "the blend also had estimates from each group's other values"
@@ -114,10 +130,31 @@ def _on_sources(content: Content, gapped: pd.DataFrame) -> list[str]:
             f"in the observed rows ({kinds})."
         )
     if n_fallback := gapped["fallback"].sum():
-        sentences.append(
-            f"For {counted(n_fallback, 'value')} the method had nothing to go by, and the "
-            "column's mean or mode was used."
+        all_draw = all(step["method"] in DRAWING for step in content["steps"])
+        outcome = (
+            "the draws rest on no observed association"
+            if all_draw
+            else "the column's mean or mode was used"
         )
+        sentences.append(
+            f"For {counted(n_fallback, 'value')} the method had nothing to go by, and {outcome}."
+        )
+    return sentences
+
+
+def _on_imputations(content: Content) -> list[str]:
+    steps, details = content["steps"], content["details"]
+    chains = f"Each of {steps[-1]['parameters']['m']:,} imputations came from a chain of its own"
+    if ROUNDS in details:
+        chains += f", of {counted(details[ROUNDS], 'round')}"
+    if R_HAT in details:
+        chains += f" (highest R-hat {details[R_HAT]:.2f})"
+    sentences = [
+        f"{chains}.",
+        "This assumes that the values were missing at random, given the observed ones.",
+    ]
+    if len(steps) > 1:
+        sentences.append("Values from the earlier fills are the same in every imputation.")
     return sentences
 
 

@@ -11,7 +11,6 @@ from ..arrays import Array
 from ..errors import listing
 from .cells import label_index
 
-R_HAT = "highest R-hat"  # its name in an audit's details
 MAX_RATIO = 4.0  # of the variances between and within; successive rounds are always somewhat alike
 FALSE_ALARM_CHANCE = 0.001
 MORE_ROUNDS = 5  # the factor that the warning suggests

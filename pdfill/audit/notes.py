@@ -17,6 +17,7 @@ from ..columns.survey import MAX_COLUMNS, learn_encoder
 from ..reasons import KIND_THAT_USES, SkipReason
 from ..rule_facts import RuleFacts
 from ..rules.rulebook import discover
+from .mechanism import Mechanism
 
 TEXT_SAMPLE = 20_000
 
@@ -28,8 +29,11 @@ class Description(NamedTuple):
 
 def describe(
     frame_data: FrameData, index: pd.Index, roles: ColumnRoles, population: Population | None = None
-) -> tuple[dict[Hashable, Description], list[RuleFacts]]:
-    """Each column's kind and notes, and the rules. A frame too wide to fill goes in blocks."""
+) -> tuple[dict[Hashable, Description], list[RuleFacts], Mechanism | None]:
+    """Each column's kind and notes, the rules, and the values that may explain the gaps.
+
+    A frame too wide to fill goes in blocks, and gives no such values.
+    """
     named = {*roles.targets, *roles.ignore}
     in_every_block = [label for label in frame_data if label in named]
     others = [label for label in frame_data if label not in named]
@@ -39,7 +43,8 @@ def describe(
         labels = (*others[start : start + size], *in_every_block)
         block = {label: frame_data[label] for label in labels}
         encoder, values = learn_encoder(block, index, roles, population)
-        rules += discover(encoder, values)[1]
+        book, facts = discover(encoder, values)
+        rules += facts
         for label, column in encoder.columns.items():
             settled_by_user = label in named or label in roles.kinds
             notes = (
@@ -51,7 +56,8 @@ def describe(
             )
             sentences = [f"{note[0].upper()}{note[1:]}." for note in notes if note]
             described[label] = Description(column.kind, " ".join(sentences))
-    return {label: described[label] for label in frame_data}, rules
+    mechanism = Mechanism.of(encoder, values, book, frame_data) if len(others) <= size else None
+    return {label: described[label] for label in frame_data}, rules, mechanism
 
 
 def _fate(column: Column, data: ColumnData, skip: Skip | None) -> str | None:

@@ -9,9 +9,12 @@ import pandas as pd
 from ..arrays import objects
 from ..columns.reading import read_frame
 from ..columns.roles import labels_of, make_roles
+from ..columns.survey import MAX_COLUMNS
+from ..errors import FillError
 from ..rule_facts import RuleFacts
 from . import plots, render, views
 from .cells import label_index
+from .mechanism import Mechanism
 from .notes import Description, describe
 from .patterns import GapPatterns
 from .rule_table import rule_table
@@ -33,6 +36,8 @@ class Profile:
         Where the gaps lie.
     rules : list, optional
         The facts of each rule.
+    mechanism : Mechanism, optional
+        The values that `mcar` and `drivers` need. They are never pickled.
 
     Attributes
     ----------
@@ -44,6 +49,12 @@ class Profile:
     rules : DataFrame
         One row per rule that a fill would keep: ``kind``, ``columns``, ``support`` (the rows that
         could have broken it), ``exceptions`` and ``text``.
+    mcar : Series
+        Little's test that values are missing completely at random: ``statistic``, ``df`` and
+        ``p_value``. It is computed on first use.
+    drivers : DataFrame
+        For each column with gaps: the cross-validated ``auc`` with which the other columns' values
+        predict them, and the ``drivers`` that do most. It is computed on first use.
     n_rows : int
         The number of rows.
     n_patterns : int
@@ -61,9 +72,11 @@ class Profile:
         descriptions: Mapping[Hashable, Description],
         counts: GapPatterns,
         rules: Sequence[RuleFacts] = (),
+        mechanism: Mechanism | None = None,
     ) -> None:
         self.descriptions, self.counts = dict(descriptions), counts
         self.rules = rule_table([r._asdict() | {"text": r.text + r.example} for r in rules])
+        self._mechanism = mechanism
         self.n_rows, self.n_patterns = counts.n_rows, len(counts.pattern_rows)
 
     @cached_property
@@ -82,6 +95,27 @@ class Profile:
         lacking, rows = self.counts.commonest(MAX_PATTERNS)
         missing = objects([tuple(labels[pattern]) for pattern in lacking])
         return pd.DataFrame({"missing": missing, "rows": rows, "share": rows / max(self.n_rows, 1)})
+
+    @cached_property
+    def mcar(self) -> pd.Series:
+        """Little's test that values are missing completely at random."""
+        return self._values("mcar").mcar()
+
+    @cached_property
+    def drivers(self) -> pd.DataFrame:
+        """A row per column with gaps, with what predicts them."""
+        return self._values("drivers").drivers()
+
+    def _values(self, name: str) -> Mechanism:
+        if self._mechanism is None:
+            raise FillError(
+                f"{name} needs the frame's values. A profile lacks them once it is pickled, and "
+                f"if it has over {MAX_COLUMNS:,} columns. Profile the columns that you need again."
+            )
+        return self._mechanism
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_mechanism": None}
 
     def plot(self) -> "Figure":
         """Draw where the gaps lie among the rows, and their commonest patterns. Needs matplotlib.
@@ -105,5 +139,5 @@ def profile_frame(frame: pd.DataFrame, **parameters: Any) -> Profile:
     `parameters` are a fill's `target`, `subset`, `ignore` and `kinds`.
     """
     roles, frame_data = make_roles(labels_of(frame), **parameters), read_frame(frame)
-    descriptions, rules = describe(frame_data, frame.index, roles)
-    return Profile(descriptions, GapPatterns.of(frame_data, len(frame)), rules)
+    descriptions, rules, mechanism = describe(frame_data, frame.index, roles)
+    return Profile(descriptions, GapPatterns.of(frame_data, len(frame)), rules, mechanism)

@@ -18,6 +18,7 @@ from .provenance import Provenance
 KEY = "pdfill"
 FORMAT = 2
 GROUPED_BY, ORDERED_BY = "grouped by", "ordered by"  # in the details of a panel or a series
+ROUNDS, R_HAT = "rounds", "highest R-hat"
 INCOMPLETE = "incomplete"  # true in a record whose frame may hold fills that it does not count
 ADD_THEM_UP = "For several fills, take each one's audit, and pass them to pdfill.Audit.concat."
 

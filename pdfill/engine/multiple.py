@@ -10,8 +10,9 @@ import pandas as pd
 
 from ..arrays import Array
 from ..audit.counts import FillCounts
-from ..audit.mixing import R_HAT, Traces
+from ..audit.mixing import Traces
 from ..audit.provenance import FilledGaps, is_from_model
+from ..audit.record import R_HAT
 from ..audit.recording import before_fill
 from ..audit.warning import UnexpectedGaps, warn_of
 from ..columns.encoder import TableEncoder

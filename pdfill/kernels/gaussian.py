@@ -28,6 +28,12 @@ class Sums(NamedTuple):
     offsets: Array
     products: Array
 
+    def moments(self, mixture: Mixture) -> tuple[Array, Array]:
+        """Each component's mean, and its sum of squares about it."""
+        shifts = self.offsets / np.maximum(self.weights, 1e-9)[:, None]
+        products = self.products + np.tril(self.products, -1).transpose(0, 2, 1)
+        return mixture.means + shifts, products - shifts[:, :, None] * self.offsets[:, None, :]
+
 
 @summing_helper
 def dot(a: Array, b: Array, size: int) -> float:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..arrays import Array
-from ..kernels.gaussian import Mixture, Sums, expect
+from ..kernels.gaussian import Mixture, expect
 from ..kernels.work import one_blas_thread
 
 GAUSSIAN_ROUNDS = 6
@@ -21,13 +21,6 @@ def mixture_of(weights: Array, means: Array, covariances: Array) -> Mixture:
     return Mixture(log_priors, np.ascontiguousarray(means), np.linalg.inv(covariances))
 
 
-def _moments(sums: Sums, mixture: Mixture) -> tuple[Array, Array]:
-    """Each component's mean, and its sum of squares about it."""
-    shifts = sums.offsets / np.maximum(sums.weights, 1e-9)[:, None]
-    products = sums.products + np.tril(sums.products, -1).transpose(0, 2, 1)
-    return mixture.means + shifts, products - shifts[:, :, None] * sums.offsets[:, None, :]
-
-
 @one_blas_thread
 def fit_gaussian(
     rows: Array, pseudo_rows: float, n_rounds: int = GAUSSIAN_ROUNDS
@@ -41,7 +34,7 @@ def fit_gaussian(
         covariance = (squares + pseudo_rows * identity) / (len(rows) + pseudo_rows)
         gaussian = mixture_of(np.ones(1), means, covariance)
         if turn < n_rounds:
-            means, squares = _moments(expect(rows, gaussian, learning=True)[1], gaussian)
+            means, squares = expect(rows, gaussian, learning=True)[1].moments(gaussian)
     return gaussian, covariance[0]
 
 
@@ -65,7 +58,7 @@ def fit_mixtures(
             mixture = mixture_of(weights + 1e-3, means, covariances)
             if turn < MIXTURE_ROUNDS:
                 sums = expect(rows, mixture, learning=True)[1]
-                weights, (means, squares) = sums.weights, _moments(sums, mixture)
+                weights, (means, squares) = sums.weights, sums.moments(mixture)
         mixtures.append(mixture)
     return mixtures
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 
+from ..audit.record import ROUNDS
 from ..choices import By, Direction, Limit, Order
 from ..errors import check_count
 from ..imputer import Imputer, parameters
@@ -134,7 +135,11 @@ class Draws(Model):
         steps = self.by_mode[mode].plan.steps if mode in self.by_mode else []
         curves = dict.fromkeys(labels[step.column] for step in steps if step.response)
         facts = dict.fromkeys(labels[step.column] for step in steps if step.key is not None)
-        details = {"drawn to fit a curve": list(curves), "drawn once for each key": list(facts)}
+        details = {
+            ROUNDS: self.n_rounds,
+            "drawn to fit a curve": list(curves),
+            "drawn once for each key": list(facts),
+        }
         return Report({name: found for name, found in details.items() if found})
 
     def count_iterations(self) -> int:

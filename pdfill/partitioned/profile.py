@@ -38,5 +38,5 @@ def profile_partitions(frame: dd.DataFrame, **parameters: Any) -> Profile:
     ]
     sample, patterns = reduced(surveys, merge)
     frame_data, population = read_frame(sample.frame), sampler.population(sample)
-    descriptions, rules = describe(frame_data, sample.frame.index, roles, population)
-    return Profile(descriptions, patterns, rules)
+    descriptions, rules, mechanism = describe(frame_data, sample.frame.index, roles, population)
+    return Profile(descriptions, patterns, rules, mechanism)

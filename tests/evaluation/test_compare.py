@@ -29,7 +29,7 @@ def frame():
 def test_ranks_every_method_best_first_and_leaves_the_frame_alone(frame):
     before = frame.copy()
     table = frame.fill.compare(target="side")
-    assert set(table.index) == set(IMPUTERS)
+    assert set(table.index) == set(IMPUTERS) - {"draw"}
     assert list(table) == ["error", "nrmse", "accuracy", "coverage", "spread", "seconds"]
     assert table["error"].is_monotonic_increasing
     assert table.loc["simple", ["error", "spread"]].tolist() == pytest.approx([1, 0], abs=1e-9)

@@ -4,12 +4,14 @@ import warnings
 
 import numpy as np
 import pandas as pd
+import pytest
 from contract import MAYBE, fill
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
 import pdfill
+from pdfill.methods import imputer_class
 
 
 @st.composite
@@ -46,16 +48,21 @@ PARAMETERS = st.fixed_dictionaries(
 ) | st.just({"by": "unit", "order": False})
 
 
+both_methods = pytest.mark.parametrize("method", ["auto", "draw"])
+
+
+@both_methods
 @settings(max_examples=40, deadline=None, derandomize=True)
 @given(panels(), PARAMETERS)
-def test_in_sample(frame, parameters):
-    fill(frame, "auto", warns=MAYBE, **parameters)
+def test_in_sample(method, frame, parameters):
+    fill(frame, method, warns=MAYBE, **parameters)
 
 
+@both_methods
 @settings(max_examples=25, deadline=None, derandomize=True)
 @given(panels(), panels(), PARAMETERS)
-def test_new_rows_of_one_group_do_not_depend_on_the_others(train, new, parameters):
+def test_new_rows_of_one_group_do_not_depend_on_the_others(method, train, new, parameters):
     with warnings.catch_warnings(action="ignore", category=pdfill.FillWarning):
-        imputer = pdfill.AutoImputer(**parameters | {"by": "unit"}).fit(train)
+        imputer = imputer_class(method)(**parameters | {"by": "unit"}).fit(train)
         whole, chosen = imputer.transform(new), new["unit"] == new["unit"].iloc[0]
         assert_frame_equal(imputer.transform(new[chosen]), whole[chosen], check_exact=True)

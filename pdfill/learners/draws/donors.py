@@ -6,7 +6,7 @@ from ...arrays import Array
 from ...kernels.matching import LEAF_WIDTH, pick_donors
 
 MIN_NEAR = 15
-NEAR_PER_ROOT = 0.8  # of the number of rows
+NEAR_POWER = 0.5  # of the number of rows
 
 
 class Donors:
@@ -25,7 +25,7 @@ class Donors:
         self.keys, self.residuals = keys[order], residuals[order]
         self.running_weights = random.standard_exponential(len(keys) + 1).cumsum()
         self.leaf_starts = self.keys.searchsorted(LEAF_WIDTH * np.arange(-0.5, n_leaves))
-        self.n_near = max(MIN_NEAR, int(NEAR_PER_ROOT * len(keys) ** 0.5))
+        self.n_near = max(MIN_NEAR, int(len(keys) ** NEAR_POWER))
 
     def pick(self, leaves: Array, predictions: Array, uniforms: Array, width: int = 1) -> Array:
         """A residual for each of `uniforms[turn, gap]`."""

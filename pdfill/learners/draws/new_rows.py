@@ -53,7 +53,7 @@ class NewRowDraws:
     def _after_fitted_rows(
         self, batch: NewBatch, label_hashes: Array | None
     ) -> tuple[Array, Around, Array]:
-        """The batch's values after those of its context, how they belong together, and their seeds."""
+        """The values of the context and the batch, how they belong together, and their seeds."""
         table = self.plan.table
         assert table.places is not None
         values, places, fitted = batch.after_fitted_rows(table.values, table.places)

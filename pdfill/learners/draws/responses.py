@@ -79,7 +79,7 @@ def choose(candidates: Array, log_weights: Array, uniforms: Array) -> Array:
 def find_responses(
     cells: Array, known: dict[int, Array], predictors: dict[int, Terms], wanted: set[int], seed: int
 ) -> dict[int, Response]:
-    """For each `wanted` quantity that has one, the other whose regression it clearly bends the most.
+    """For each `wanted` quantity, any other whose regression it bends, if that helps its draws.
 
     `known` are the rows that observe each quantity.
     """

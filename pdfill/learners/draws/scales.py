@@ -60,12 +60,14 @@ class Scales:
         self.features = every.take(table.varies[design.column_of])
 
     def forward(self, column: int, values: Array) -> Array:
-        return self.by_column[column].forward(values) if column in self.by_column else values
+        if column not in self.by_column:
+            return values
+        scaled = self.by_column[column].forward(values)
+        return np.asarray(np.minimum(np.maximum(scaled, -MAX_DEVIATIONS), MAX_DEVIATIONS))
 
     def cells(self, values: Array, n_spare: int = 0) -> Array:
         """Encoded `values[column, row]` as cells, with some spare rows of zeros below them."""
         cells = np.zeros((len(values) + n_spare, values.shape[1]), np.float32)
-        cells[: len(values)] = values
-        for column, scale in self.by_column.items():
-            cells[column] = scale.forward(values[column]).clip(-MAX_DEVIATIONS, MAX_DEVIATIONS)
+        for column, own in enumerate(values):
+            cells[column] = self.forward(column, own)
         return cells

@@ -1,0 +1,93 @@
+"""Draws keep the likeness of a group's rows, and of neighbours in time."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from contract import ignoring_drift
+from numpy.testing import assert_allclose
+from pandas.testing import assert_frame_equal
+from series_data import outages, rmse, scattered, sensors, walks
+
+import pdfill
+from pdfill.learners.draws.drift import Drift
+from pdfill.learners.draws.neighbours import Neighbours
+from pdfill.places import Places
+
+KEYS = {"by": "firm", "order": "year"}
+LABELS = ["sales", "staff", "plan"]
+
+
+@pytest.mark.parametrize("past_only", [False, True])
+def test_the_filter_agrees_with_the_whole_covariance_matrix(past_only):
+    random = np.random.default_rng(0)
+    groups, times = random.integers(3, size=30), random.uniform(0, 9, 30)
+    panel = Neighbours(Places(groups, times, has_groups=True, past_only=past_only), 30)
+    drift = Drift(np.log([1.5, 4.0, 2.0]), np.ones(3))
+    memory = np.exp(-np.abs(times - times[:, None]) / 2)
+    covariance = (groups == groups[:, None]) * (1.5 + 4 * memory) + np.eye(30)
+    residuals = np.where(random.random(30) < 0.3, np.nan, random.normal(size=30))
+    found = drift.expect(panel, residuals[panel.line.rows], np.arange(30))
+    for row in range(30):
+        known = ~np.isnan(residuals) & (times < times[row] if past_only else times != times[row])
+        weights = np.linalg.solve(covariance[np.ix_(known, known)], covariance[known, row])
+        variance = covariance[row, row] - weights @ covariance[known, row]
+        assert_allclose(found[:, row], [weights @ residuals[known], variance**0.5], atol=1e-12)
+
+    white, in_order = np.eye(30), covariance[np.ix_(panel.line.rows, panel.line.rows)]
+    assert drift.whiten(panel.line, white) == pytest.approx(np.linalg.slogdet(in_order)[1])
+    assert_allclose(white @ white.T, np.linalg.inv(in_order), atol=1e-12)
+
+
+def test_a_group_without_values_gets_one_level_of_the_usual_spread():
+    random, site = np.random.default_rng(0), np.arange(6000) // 10
+    score = random.normal(0, 2, 600)[site] + random.normal(size=6000)
+    is_ill = random.random(6000) < random.beta(0.5, 0.5, 600)[site]
+    truth = pd.DataFrame({"site": site, "score": score, "ill": pd.array(is_ill, "boolean")})
+    is_lost = site % 3 == 0
+    gapped = truth.assign(score=truth["score"].mask(is_lost), ill=truth["ill"].mask(is_lost))
+    by_site = gapped.fill.draw(by="site")[is_lost].groupby("site")
+    assert by_site["score"].mean().std() == pytest.approx(2, rel=0.15)
+    assert by_site["score"].var().mean() == pytest.approx(1, rel=0.15)
+    assert by_site["ill"].mean().std() == pytest.approx(0.37, rel=0.15)
+
+
+@pytest.mark.parametrize("keys", [KEYS, {}])
+def test_a_run_moves_from_step_to_step_as_the_observed_rows_do(keys):
+    truth = walks(150, 30)
+    gapped = truth.assign(**outages(truth[LABELS], 6, 17))
+    drawn, in_run = gapped.fill.draw(**keys), gapped["sales"].isna()
+    changes = drawn.groupby("firm")[["sales", "staff"]].diff()[in_run]
+    assert_allclose(changes.std(), 1.04, rtol=0.15)
+    assert changes.corr().iloc[0, 1] == pytest.approx(0.92, abs=0.06)
+    switches = [(d["plan"] != d["plan"].shift())[in_run].mean() for d in (drawn, truth)]
+    assert switches[0] == pytest.approx(switches[1], abs=0.03)
+
+
+def test_a_series_keeps_its_season():
+    truth = sensors(2000)["temp"]
+    gapped = outages(truth.to_frame(), 12, 100)["temp"]
+    assert rmse(truth, gapped, gapped.fill.draw()) < 0.5 * rmse(truth, gapped, gapped.interpolate())
+
+
+@ignoring_drift
+def test_with_the_past_alone_no_later_row_changes_a_draw():
+    frame = scattered(walks(30, 20), LABELS)
+    imputer = pdfill.DrawImputer(direction="past", **KEYS).fit(frame[frame["year"] < 2000])
+    new = frame[frame["year"] >= 2000]
+    early = new["year"] < 2005
+    assert_frame_equal(
+        imputer.transform(new[early]), imputer.transform(new)[early], check_exact=True
+    )
+
+
+@ignoring_drift
+def test_unasked_a_new_row_gets_the_same_draw_in_any_batch_and_continues_its_group():
+    truth = walks(30, 20)
+    frame = scattered(truth, LABELS)
+    imputer = pdfill.DrawImputer().fit(frame[frame["year"] < 2007])
+    new = frame[frame["year"] >= 2007]
+    whole = imputer.transform(new)
+    assert whole.fill.audit().details["found unasked"] == ["firm", "year"]
+    for rows in (new.index[::-2], *new.index[new["sales"].isna()].to_numpy()[:5, None]):
+        assert_frame_equal(imputer.transform(new.loc[rows]), whole.loc[rows], check_exact=True)
+    assert rmse(truth["sales"][new.index], new["sales"], whole["sales"]) < 3
