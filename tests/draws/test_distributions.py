@@ -48,6 +48,14 @@ def test_the_slopes_of_a_square_and_a_product(way, random):
     assert_allclose(slopes(d["y"], d["x"] ** 2, d["z"] * d["w"]), 0.7, atol=0.06)
 
 
+def test_a_square_that_is_a_column_of_its_own(random):
+    age, noise = random.uniform(20, 80, N_ROWS).round(1), random.normal(size=N_ROWS)
+    truth = pd.DataFrame({"age": age, "squared": age**2, "pay": noise - (age - 50) ** 2 / 200})
+    d = hide(truth, ["age", "squared"], 0.35, together=True).fill.draw()
+    assert_allclose(d["squared"], d["age"] ** 2)
+    assert_allclose(slopes(d["pay"], d["age"], d["squared"]), [0.5, -0.005], rtol=0.06)
+
+
 def test_the_audit_names_a_column_that_is_drawn_to_fit_a_curve(random):
     x, z, noise = random.normal(size=(3, 1000))
     frame = hide(pd.DataFrame({"x": x, "z": z, "y": x**2 + z + noise}), ["x"], 0.3)

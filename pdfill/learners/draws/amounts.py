@@ -13,7 +13,7 @@ from .neighbours import Neighbours
 from .regression import Posterior, fit_linear, sample_of
 from .terms import Terms
 
-CANDIDATE_WIDTH = 8  # times the usual number of donors
+WIDE = 8  # times the usual number of donors
 MAX_RESIDUAL = 4.0  # in standard deviations, as the tree sees it
 
 
@@ -81,26 +81,30 @@ class Amounts:
     def candidates(self, cells: Array, rows: Array, uniforms: Array) -> Array:
         """A draw for each of `uniforms[turn, row]`, from donors enough to reach the tails."""
         predictions = self.posterior.terms.predict(cells, rows, self.posterior.drawn)
-        leaves = self.leaves.find(cells, rows, predictions)
-        return predictions + self.donors.pick(leaves, predictions, uniforms, CANDIDATE_WIDTH)
+        return np.asarray(predictions + self._shocks(cells, rows, predictions, uniforms, WIDE))
 
     def draw(
         self, cells: Array, rows: Array, uniforms: Array, panel: Neighbours | None, known: Known
     ) -> tuple[Array, Array]:
-        """The predictions for some rows, and a draw for each of `uniforms[turn, row]`."""
+        """The predictions for some rows, and their draws."""
         terms, coefficients = self.posterior.terms, self.posterior.drawn
         predictions = terms.predict(cells, rows, coefficients)
         if not (panel and self.drift):
-            return predictions, predictions + self._shocks(cells, rows, predictions, uniforms)
+            shocks = self._shocks(cells, rows, predictions, uniforms[None], 1)[0]
+            return predictions, predictions + shocks
         residuals = known.outcomes - terms.predict(cells, known.rows, coefficients)
         along = panel.line.spread(known.rows, residuals)
         centres = predictions + self.drift.expect(panel, along, rows)[0]
-        shocks = self._shocks(cells, rows, centres, uniforms)
-        means, deviations = self.drift.expect(panel, along, rows, shocks[0])
+        # The gaps of a run have much the same centre, and would share a few donors.
+        shocks = self._shocks(cells, rows, centres, uniforms[None], WIDE)[0]
+        means, deviations = self.drift.expect(panel, along, rows, shocks)
         return centres, predictions + means + deviations * shocks
 
-    def _shocks(self, cells: Array, rows: Array, predictions: Array, uniforms: Array) -> Array:
-        return self.donors.pick(self.leaves.find(cells, rows, predictions), predictions, uniforms)
+    def _shocks(
+        self, cells: Array, rows: Array, predictions: Array, uniforms: Array, width: int
+    ) -> Array:
+        leaves = self.leaves.find(cells, rows, predictions)
+        return self.donors.pick(leaves, predictions, uniforms, width)
 
 
 def _sizes(residuals: Array) -> Array:

@@ -5,8 +5,7 @@ import numpy as np
 from ...arrays import Array
 from ...kernels.matching import LEAF_WIDTH, pick_donors
 
-MIN_NEAR = 15
-NEAR_POWER = 0.5  # of the number of rows
+MIN_NEAR = 15  # or the root of the number of rows, if that is more
 
 
 class Donors:
@@ -25,9 +24,9 @@ class Donors:
         self.keys, self.residuals = keys[order], residuals[order]
         self.running_weights = random.standard_exponential(len(keys) + 1).cumsum()
         self.leaf_starts = self.keys.searchsorted(LEAF_WIDTH * np.arange(-0.5, n_leaves))
-        self.n_near = max(MIN_NEAR, int(len(keys) ** NEAR_POWER))
+        self.n_near = max(MIN_NEAR, int(len(keys) ** 0.5))
 
-    def pick(self, leaves: Array, predictions: Array, uniforms: Array, width: int = 1) -> Array:
+    def pick(self, leaves: Array, predictions: Array, uniforms: Array, width: int) -> Array:
         """A residual for each of `uniforms[turn, gap]`."""
         chosen, wanted = np.empty(uniforms.shape, np.intp), _keys(leaves, predictions)
         pool = self.keys, self.running_weights, self.leaf_starts, width * self.n_near

@@ -10,6 +10,8 @@ from ...places import Places
 from ...timeline import Timeline
 from ..bridge.windows import FIXED_POINT, Series
 
+PANEL = -1  # as a key: the rows' own groups
+
 
 class Line(NamedTuple):
     """Rows sorted by group and time, as the kernels take them."""

@@ -10,10 +10,10 @@ from ...predictions import Predictions
 from ...table import Rows, Table
 from .chain import Chain
 from .dice import Dice
-from .neighbours import Around, Neighbours
+from .neighbours import PANEL, Around, Neighbours
 from .plan import Plan
 from .seeds import Seeder, with_history
-from .steps import PANEL, Models, Step
+from .steps import Models, Step
 from .tasks import tasks_of
 
 

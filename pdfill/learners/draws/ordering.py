@@ -1,21 +1,24 @@
 """The order in which columns are redrawn, and which of them a redraw must not look at.
 
-A total that is missing with one of its parts would pin that part to its last value. So would the
-other columns of a failed join. In such rows the first column is drawn without the later ones, and
-they follow at once.
+A total that is missing with one of its parts would pin that part to its last value. So would a
+twin, which nearly repeats a column, and its companions in a failed join. In such rows the first
+column is drawn without the later ones, and they follow at once.
 """
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
-from ...arrays import scattered
+from ...arrays import Array, scattered
 from ...table import Table
 
 SAMPLE_ROWS = 4000
 MIN_SHARE_TOGETHER = 0.6  # of a column's gaps, in which a companion is missing too
 MIN_EXCESS_TOGETHER = 0.3  # over the companion's share of the other rows
+MIN_TWIN_TIE = 0.75
+MAX_TWINS = 2
 
 
 class Turn(NamedTuple):
@@ -24,12 +27,18 @@ class Turn(NamedTuple):
     unseen: list[frozenset[int]]
 
 
-def turns_of(table: Table) -> list[Turn]:
+def turns_of(table: Table, ties: Array, with_response: Collection[int]) -> list[Turn]:
+    """`ties[column, column]` is how much of what the others leave of one, the other explains.
+
+    A column `with_response` sees its companions, since that regression needs them.
+    """
     missing = np.isnan(table.values[:, scattered(table.n_rows, SAMPLE_ROWS)]).astype(np.float32)
     n_missing, together = missing.sum(axis=1), missing @ missing.T
     shares = together / np.maximum(n_missing, 1)[:, None]
     elsewhere = (n_missing - together) / np.maximum(missing.shape[1] - n_missing, 1)[:, None]
     is_companion = (shares >= MIN_SHARE_TOGETHER) & (shares >= elsewhere + MIN_EXCESS_TOGETHER)
+
+    is_companion[list(with_response)] = False
 
     derived = _derived_from(table)
     # A derived column has fewer columns derived from it than its inputs have.
@@ -39,10 +48,13 @@ def turns_of(table: Table) -> list[Turn]:
         is_later = places > places[column]
         own = frozenset(other for other in derived[column] if is_later[other])
         companions = np.flatnonzero(is_companion[column] & is_later).tolist()
-        for other in (*own, *companions):
+        closest = np.argsort(-ties[column] * is_later, kind="stable")[:MAX_TWINS]
+        twins = closest[is_later[closest] & (ties[column, closest] > MIN_TWIN_TIE)].tolist()
+        for other in (*own, *companions, *twins):
             linked.merge(column, other)
-        sets = dict.fromkeys([own.union(companions), own, frozenset()])
-        turns.append(Turn(column, list(sets)))
+        additions = [companions + twins, companions, twins, *([twin] for twin in twins), []]
+        sets = sorted(dict.fromkeys(own.union(more) for more in additions), key=len, reverse=True)
+        turns.append(Turn(column, list(dict.fromkeys([*sets, frozenset()]))))
     first = {linked[column]: places[column] for column in reversed(order)}
     return sorted(turns, key=lambda turn: first[linked[turn.column]])
 

@@ -1,31 +1,24 @@
 """All that is decided once for a table, and that its chains share."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from ...arrays import Array
 from ...kernels.work import one_blas_thread
-from ...places import Places
 from ...table import Table
-from ...timeline import Timeline
-from ..bridge.peers import Peers
-from ..bridge.seasons import Clock
-from .context import MAX_AVERAGED, MAX_FACT_MEANS, MAX_LAGGED, N_CONTEXT_ROWS, Context
+from .belonging import Belonging
+from .context import N_CONTEXT_ROWS
 from .dice import Dice
-from .neighbours import Around, Neighbours
 from .ordering import Turn, turns_of
 from .questions import Amount, parts_of
 from .responses import Response, find_responses
 from .scales import Scales
-from .screening import max_features, rank_features
+from .screening import rank_features
 from .start import Start
-from .steps import PANEL, Step
+from .steps import Step
 from .tasks import share_out
 from .terms import Terms
 
 PILOT_ROWS = 5000
-MIN_REPEATS_OF_FACT = 10
 
 
 class Plan:
@@ -33,123 +26,81 @@ class Plan:
 
     @one_blas_thread
     def __init__(self, table: Table, seed: int, *, for_new_rows: bool) -> None:
-        self.table, self.scales = table, Scales(table, seed)
+        self.table, self.for_new_rows = table, for_new_rows
+        self.scales = Scales(table, seed)
         self.start = Start(table, self.scales, seed)
-        self.panel = Neighbours(table.places, table.n_rows) if table.places else None
-        self.key_of, self.by_key = self._facts(for_new_rows)
-        self.around, self.for_new_rows = Around(self.panel, self.by_key), for_new_rows
-        self.n_spare = N_CONTEXT_ROWS if self.panel or self.by_key else 0
+        planner = _Planner(self, seed)
+        self.steps, self.around = planner.steps(), planner.belonging.around
+        self.n_spare = N_CONTEXT_ROWS if self.around.by_key else 0
 
-        # A first completion, to choose by.
-        sample = table if self.panel else table.sample(PILOT_ROWS, seed)
-        self.pilot = self.scales.cells(sample.values)
-        self.start.complete(self.pilot, Dice.of(sample.n_rows, np.random.default_rng(seed)))
-        self.sample, self.peers = sample, self._peers()
-        self._ranked: dict[tuple[int, frozenset[int]], Terms] = {}
 
-        turns, missing = turns_of(table), np.isnan(table.values)
-        turns = [turn for turn in turns if for_new_rows or missing[turn.column].any()]
-        self.responses = self._responses(turns, seed)
-        self.steps = [
+class _Planner:
+    """Chooses each step's predictors and models, by a first completion of some rows."""
+
+    def __init__(self, plan: Plan, seed: int) -> None:
+        self.plan, self.table, self.seed = plan, plan.table, seed
+        self.sample = self.table if self.table.places else self.table.sample(PILOT_ROWS, seed)
+        self.pilot = plan.scales.cells(self.sample.values)
+        plan.start.complete(self.pilot, Dice.of(self.sample.n_rows, np.random.default_rng(seed)))
+        self.belonging = Belonging(self.table, self.pilot, for_new_rows=plan.for_new_rows)
+        self.is_drawn = (self.table.n_observed < self.table.n_rows) | plan.for_new_rows
+        self.ranked: dict[tuple[int, frozenset[int]], Terms] = {}
+
+    def steps(self) -> list[Step]:
+        responses, missing = self._responses(), np.isnan(self.table.values)
+        return [
             step
-            for turn in turns
-            for step in self._steps_of(turn, None if for_new_rows else missing)
+            for turn in turns_of(self.table, self.plan.start.ties(), responses)
+            if self.is_drawn[turn.column]
+            for step in self._steps_of(turn, missing, responses.get(turn.column))
         ]
-        del self.pilot, self.sample, self._ranked
-
-    def _facts(self, for_new_rows: bool) -> tuple[dict[int, int], dict[int, Neighbours]]:
-        """The key that each column is a fact of, and the rows that share a value of each key."""
-        table, facts = self.table, self.table.gap_facts
-        key_of = (
-            {} if for_new_rows else dict(facts.key_of)
-        )  # new rows have no keys but their places
-        key_of = {c: key for c, key in key_of.items() if table.n_observed[c] < table.n_rows}
-        if self.panel and self.panel.places.has_groups:
-            line = self.panel.line
-            for column, values in enumerate(table.values):
-                own = line.take(~np.isnan(values[line.rows]))
-                changes = np.diff(values[own.rows])[np.diff(own.groups) == 0]
-                if len(changes) >= MIN_REPEATS_OF_FACT and not changes.any():
-                    key_of[column] = PANEL
-        by_key = {PANEL: self.panel} if self.panel else {}
-        for key in set(key_of.values()) - {PANEL}:
-            groups = np.nan_to_num(facts.keys[key], nan=-1).astype(np.int32)
-            by_key[key] = Neighbours(Places(groups, None, has_groups=True), table.n_rows)
-        return key_of, by_key
-
-    def _peers(self) -> Peers | None:
-        if not self.panel:
-            return None
-        rows = self.panel.context_rows
-        return Peers.of(self.panel.places.take(rows), self.pilot.take(rows, axis=1))
 
     def _predictors(self, column: int, unseen: frozenset[int]) -> Terms:
-        if (column, unseen) not in self._ranked:
-            features, places = self.scales.features, self.table.places
-            keys = places.key_columns if places else ()
-            barred = [column, *unseen, *(key for key in keys if self.key_of.get(key) == PANEL)]
-            allowed = np.flatnonzero(~np.isin(features.sources, barred))
+        """The best features of the other columns, the best first."""
+        if (column, unseen) not in self.ranked:
+            features = self.plan.scales.features
+            is_barred = np.zeros(self.table.n_columns, bool)
+            is_barred[[column, *unseen, *self.belonging.group_columns]] = True
+            allowed = np.flatnonzero(~is_barred[features.sources])
             own, n_rows = np.flatnonzero(features.sources == column), self.table.n_observed[column]
-            ranked = rank_features(self.start.covariance, own, allowed, n_rows)
-            self._ranked[column, unseen] = features.take(ranked)
-        return self._ranked[column, unseen]
+            ranked = rank_features(self.plan.start.covariance, own, allowed, n_rows)
+            self.ranked[column, unseen] = features.take(ranked)
+        return self.ranked[column, unseen]
 
-    def _responses(self, turns: list[Turn], seed: int) -> dict[int, Response]:
+    def _responses(self) -> dict[int, Response]:
         table = self.table
+        # A response's regression would hold a derived column still while its input moves.
+        derived = frozenset(
+            column
+            for column, inputs in table.gap_facts.inputs.items()
+            if self.is_drawn[column] and not table.nominal[list(inputs)].any()
+        )
         is_plain = ~table.nominal & ~table.has_spike & table.varies
-        if self.panel or not any(is_plain[turn.column] for turn in turns):
+        is_plain[[*derived, *self.belonging.key_of]] = False
+        if table.places or not (is_plain & self.is_drawn).any():
             return {}
         known = {}
         for column in np.flatnonzero(is_plain).tolist():
             rows = np.flatnonzero(~np.isnan(self.sample.values[column])).astype(np.int32)
             if len(np.unique(self.pilot[column, rows])) > 2:
                 known[column] = rows
-        predictors = {column: self._predictors(column, frozenset()) for column in known}
-        wanted = {turn.column for turn in turns} & known.keys()
-        return find_responses(self.pilot, known, predictors, wanted, seed)
+        predictors = {column: self._predictors(column, derived) for column in known}
+        wanted = {column for column in known if self.is_drawn[column]}
+        return find_responses(self.pilot, known, predictors, wanted, self.seed)
 
-    def _steps_of(self, turn: Turn, missing: Array | None) -> list[Step]:
+    def _steps_of(self, turn: Turn, missing: Array, response: Response | None) -> list[Step]:
         column, sets = turn
-        if missing is not None:
-            gaps = np.flatnonzero(missing[column]).astype(np.int32)
-            shares = share_out(gaps, sets, missing)
+        if not self.plan.for_new_rows:
+            shares = share_out(np.flatnonzero(missing[column]), sets, missing)
             sets = [unseen for unseen, rows in zip(sets, shares, strict=True) if len(rows)]
-        key, steps = self.key_of.get(column), []
         parts = parts_of(self.table, column, self.pilot, self._predictors(column, sets[-1]))
+        scale, key = self.plan.scales.by_column.get(column), self.belonging.key_of.get(column)
+        steps = []
         for unseen in sets:
-            response = self.responses.get(column) if isinstance(parts, Amount) else None
-            # Its regression would hold the other columns still, though they follow from this one.
-            if key is not None or unseen or column in self.table.gap_facts.inputs:
-                response = None
-            barred = unseen | {response.column} if response else unseen
-            predictors = self._predictors(column, barred)
-            scale = self.scales.by_column.get(column)
-            context = self._context(column, predictors)
-            steps.append(Step(column, unseen, parts, scale, predictors, context, key, response))
+            own = response if isinstance(parts, Amount) else None
+            if own and not unseen.isdisjoint([own.column, *own.terms.sources.tolist()]):
+                own = None
+            predictors = self._predictors(column, unseen | {own.column} if own else unseen)
+            context = self.belonging.context(column, predictors, scale)
+            steps.append(Step(column, unseen, parts, scale, predictors, context, key, own))
         return steps
-
-    def _context(self, column: int, predictors: Terms) -> Context | None:
-        none = predictors.take(slice(0))
-        if (key := self.key_of.get(column)) is not None:
-            n_keys = len(np.unique(self.by_key[key].line.groups))
-            return Context(
-                column, predictors.take(slice(min(MAX_FACT_MEANS, max_features(n_keys)))), none
-            )
-        if not self.panel:
-            return None
-        places = self.panel.places
-        constant = [*places.key_columns, *(c for c, key in self.key_of.items() if key == PANEL)]
-        varying = predictors.take(~np.isin(predictors.sources, constant))
-        context = Context(column, varying.take(slice(MAX_AVERAGED * places.has_groups)), none)
-        if places.times is None:
-            return context
-        context = replace(context, lagged=varying.take(slice(MAX_LAGGED)))
-        if all(self.key_of.get(key) == PANEL for key in places.key_columns):
-            times = places.times[places.is_known]
-            context = replace(context, times=(float(times.mean()), float(times.std()) or 1.0))
-        if self.table.nominal[column]:
-            return context
-        timeline = Timeline(places)
-        track, series = timeline.track(self.scales.forward(column, self.table.values[column]))
-        clock = Clock.of(timeline, track, series, self.panel.step)
-        return replace(context, clock=clock, peers=self.peers)

@@ -128,7 +128,7 @@ def _draws_better(
         kept = np.delete(rows, slice(fold, None, N_FOLDS))
         known, uniforms = Known(kept, cells[column, kept]), random.random((N_TRIED, len(held)))
         direct = Amounts.fit(terms, cells, known, None, None, effort)
-        plain = direct.draw(cells, held, uniforms, None, known)[1]
+        plain = direct.candidates(cells, held, uniforms)
         tried = Amounts.fit(without, cells, known, None, None, effort).candidates(
             cells, held, uniforms
         )

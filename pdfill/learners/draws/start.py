@@ -46,6 +46,15 @@ class Start:
         self.gaussian, self.covariance = fit_gaussian(rows, pseudo_rows, N_ROUNDS)
         self.root = np.linalg.cholesky(self.covariance)
 
+    def ties(self) -> Array:
+        """`[column, column]`: the greatest squared partial correlation of their features."""
+        ties, sources = np.zeros((len(self.usual),) * 2), self.features.sources
+        if len(sources):
+            precision = self.gaussian.precisions[0]
+            squares = precision**2 / np.outer(precision.diagonal(), precision.diagonal())
+            np.maximum.at(ties, (sources[:, None], sources), squares)
+        return ties
+
     def _features_of(self, cells: Array, rows: Array) -> Array:
         """`[row, feature]`, with NaN for all the features of a gap."""
         found = self.features.block(cells, rows.astype(np.int32))[1:-1]

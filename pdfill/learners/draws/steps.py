@@ -19,7 +19,6 @@ from .scales import Scale
 from .screening import max_features
 from .terms import Terms
 
-PANEL = -1  # as a key: the rows' own groups
 N_LEADING_FEATURES = 4  # that go before those of the context
 
 Models = dict[object, Any]  # a step's, by the part or the response's column that each is for
@@ -108,7 +107,7 @@ class Redraw:
             candidates = model.candidates(cells, gaps, dice.fork(0).uniforms(gaps, N_CANDIDATES))
             centres = scaled = self._explaining(step.response, rows, gaps, candidates, uniforms[1])
         else:
-            centres, (scaled,) = model.draw(cells, gaps, uniforms[1:], self.panel, known)
+            centres, scaled = model.draw(cells, gaps, uniforms[1], self.panel, known)
 
         values, unbounded = step.scale.back(scaled), np.zeros(len(gaps), bool)
         inside = np.minimum(np.maximum(values, amount.low), amount.high)
