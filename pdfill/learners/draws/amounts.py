@@ -13,7 +13,7 @@ from .neighbours import Neighbours
 from .regression import Posterior, fit_linear, sample_of
 from .terms import Terms
 
-WIDE = 8  # times the usual number of donors
+WIDE = 8  # times the usual number of donors, which is enough to reach the tails
 MAX_RESIDUAL = 4.0  # in standard deviations, as the tree sees it
 
 
@@ -78,10 +78,10 @@ class Amounts:
         donors = Donors(in_leaves, len(leaves.nodes), predictions, residuals, effort.random)
         return cls(posterior, next_terms, leaves, donors, drift)
 
-    def candidates(self, cells: Array, rows: Array, uniforms: Array) -> Array:
-        """A draw for each of `uniforms[turn, row]`, from donors enough to reach the tails."""
+    def candidates(self, cells: Array, rows: Array, uniforms: Array, width: int) -> Array:
+        """A draw for each of `uniforms[turn, row]`, among `width` times the usual donors."""
         predictions = self.posterior.terms.predict(cells, rows, self.posterior.drawn)
-        return np.asarray(predictions + self._shocks(cells, rows, predictions, uniforms, WIDE))
+        return np.asarray(predictions + self._shocks(cells, rows, predictions, uniforms, width))
 
     def draw(
         self, cells: Array, rows: Array, uniforms: Array, panel: Neighbours | None, known: Known

@@ -69,7 +69,7 @@ class Chain:
 
     def _redraw(self, task: Task, models: Models, effort: Effort | None, dice: Dice) -> float:
         step, column = task.step, task.step.column
-        redraw = Redraw(step, self.cells, self.around, self.values[column], models, effort)
+        redraw = Redraw(step, self.cells, self.around, self.values, models, effort)
         drawn = redraw.run(step.parts, task.known, task.gaps, dice)
         if task.leaders is not None:
             by_row = self.values[column].copy()

@@ -43,7 +43,8 @@ def turns_of(table: Table, ties: Array, with_response: Collection[int]) -> list[
     derived = _derived_from(table)
     # A derived column has fewer columns derived from it than its inputs have.
     order = sorted(range(table.n_columns), key=lambda c: (-len(derived[c]), n_missing[c]))
-    places, linked, turns = np.argsort(order), DisjointSet(order), []
+    places, linked = np.argsort(order), DisjointSet(order)
+    turns, second_turns = [], []
     for column in order:
         is_later = places > places[column]
         own = frozenset(other for other in derived[column] if is_later[other])
@@ -54,9 +55,14 @@ def turns_of(table: Table, ties: Array, with_response: Collection[int]) -> list[
             linked.merge(column, other)
         additions = [companions + twins, companions, twins, *([twin] for twin in twins), []]
         sets = sorted(dict.fromkeys(own.union(more) for more in additions), key=len, reverse=True)
-        turns.append(Turn(column, list(dict.fromkeys([*sets, frozenset()]))))
+        if twins and not own:
+            # The twin's range may not allow for the first draw, so a second one sees the twin.
+            turns.append(Turn(column, sets[:-1]))
+            second_turns.append(Turn(column, [frozenset()]))
+        else:
+            turns.append(Turn(column, list(dict.fromkeys([*sets, frozenset()]))))
     first = {linked[column]: places[column] for column in reversed(order)}
-    return sorted(turns, key=lambda turn: first[linked[turn.column]])
+    return sorted(turns + second_turns[::-1], key=lambda turn: first[linked[turn.column]])
 
 
 def _derived_from(table: Table) -> list[set[int]]:

@@ -93,6 +93,8 @@ class _Planner:
         if not self.plan.for_new_rows:
             shares = share_out(np.flatnonzero(missing[column]), sets, missing)
             sets = [unseen for unseen, rows in zip(sets, shares, strict=True) if len(rows)]
+        if not sets:
+            return []
         parts = parts_of(self.table, column, self.pilot, self._predictors(column, sets[-1]))
         scale, key = self.plan.scales.by_column.get(column), self.belonging.key_of.get(column)
         steps = []

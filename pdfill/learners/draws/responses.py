@@ -8,21 +8,23 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.special import softmax
 
 from ...arrays import Array
 from ...kernels.terms import MAX_FACTOR
-from .amounts import Amounts, Effort, Known
+from .amounts import WIDE, Amounts, Effort, Known
 from .regression import Posterior, fit_linear, sample_of
 from .terms import Terms
 
 N_CANDIDATES = 16
-MIN_CURVATURE = 8.0  # the summed squared t statistics of the products that hold the quantity
+MIN_CURVATURE = 6.0  # the summed squared t statistics of the products that hold the quantity
 MIN_CURVATURE_RATIO = 0.7  # over that of the quantity's own regression on the response
 MIN_UNEXPLAINED = 0.03  # with less, few candidates would come near enough
 N_SEARCHES = 2
 N_FOLDS = 2
-N_TRIED = 32
+N_TRIED = 48
+BANDWIDTH = 0.35  # in standard deviations of the draws
+MIN_DENSITY = 0.01  # so that one far value does not decide
+MAX_LOSS = 1.5  # in standard errors, on held-out cells
 MAX_HELD_OUT = 500
 MAX_DEGREES = 100.0
 
@@ -119,31 +121,28 @@ def _draws_better(
     response: Response,
     random: np.random.Generator,
 ) -> bool:
-    """Whether draws through the response come nearer to held-out cells than those by `terms`."""
-    effort, rows = Effort(random), random.permutation(rows)
-    without = terms.without(response.column)
-    gains = []
+    """Whether held-out cells are about as likely through the response as by `terms`, or more."""
+    effort, rows, gains = Effort(random), random.permutation(rows), []
     for fold in range(N_FOLDS):
         held = rows[fold::N_FOLDS][:MAX_HELD_OUT].copy()
         kept = np.delete(rows, slice(fold, None, N_FOLDS))
-        known, uniforms = Known(kept, cells[column, kept]), random.random((N_TRIED, len(held)))
+        known, truth = Known(kept, cells[column, kept]), cells[column, held]
+        uniforms = np.repeat((np.arange(N_TRIED)[:, None] + 0.5) / N_TRIED, len(held), axis=1)
         direct = Amounts.fit(terms, cells, known, None, None, effort)
-        plain = direct.candidates(cells, held, uniforms)
-        tried = Amounts.fit(without, cells, known, None, None, effort).candidates(
-            cells, held, uniforms
-        )
+        without = Amounts.fit(terms.without(response.column), cells, known, None, None, effort)
+        tried = without.candidates(cells, held, uniforms, WIDE)
         likelihood = Likelihood.fit(response, cells, kept, effort)
-        weights = softmax(likelihood.log_weights(cells, column, held, tried), axis=0)
-        truth, even = cells[column, held], np.full(plain.shape, 1 / N_TRIED)
-        gains.append(_ranked_score(plain, even, truth) - _ranked_score(tried, weights, truth))
-    return bool(np.concatenate(gains).sum() > 0)
+        weights = np.exp(likelihood.log_weights(cells, column, held, np.vstack((truth, tried))))
+        through = _density(tried, truth) * weights[0] / (weights[1:].mean(axis=0) + 1e-300)
+        # Few donors follow a lumpy column better, and many a smooth one.
+        rivals = [_density(direct.candidates(cells, held, uniforms, w), truth) for w in (1, WIDE)]
+        gains.append(np.log((through + MIN_DENSITY) / (np.array(rivals) + MIN_DENSITY)))
+    gain = np.hstack(gains)
+    return bool((gain.mean(axis=1) > -MAX_LOSS * gain.std(axis=1) / np.sqrt(gain.shape[1])).all())
 
 
-def _ranked_score(draws: Array, weights: Array, truth: Array) -> Array:
-    """Each row's continuous ranked probability score, which is lowest for its true distribution."""
-    order = draws.argsort(axis=0)
-    draws, weights = (np.take_along_axis(part, order, axis=0) for part in (draws, weights))
-    below = weights.cumsum(axis=0)[:-1]
-    spread = (below * (1 - below) * np.diff(draws, axis=0)).sum(axis=0)
-    spread /= np.maximum(1 - (weights**2).sum(axis=0), 0.1)  # since the draws are few
-    return np.asarray((weights * np.abs(draws - truth)).sum(axis=0) - spread)
+def _density(draws: Array, values: Array) -> Array:
+    """That of each row's `draws[turn, row]` at its value, by a Gaussian kernel."""
+    width = BANDWIDTH * draws.std(axis=0) + 1e-6
+    kernels = np.exp(-(((draws - values) / width) ** 2) / 2)
+    return np.asarray(kernels.mean(axis=0) / (width * np.sqrt(2 * np.pi)))

@@ -9,7 +9,7 @@ MAX_FEATURES = 64
 ROWS_PER_FEATURE = 4
 MIN_NEW_VARIANCE = 1e-5  # a feature with less beside the chosen ones only repeats them
 
-MAX_FACTORS = 20  # the best features, whose products are tried
+MAX_FACTORS = 24  # the best features, whose products are tried
 MAX_PAIRS = 16
 MAX_NEW_PAIRS = 4
 ROWS_PER_PAIR = 15

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...arrays import Array
 from ...kernels.matching import snap
-from .amounts import Amounts, Effort, Known
+from .amounts import WIDE, Amounts, Effort, Known
 from .answers import Answers
 from .context import Context
 from .dice import Dice
@@ -53,7 +53,7 @@ class Redraw:
         models: Models,
         effort: Effort | None,
     ) -> None:
-        """`values` are those of the step's own column, as encoded."""
+        """`values` are the rows as encoded, with their gaps."""
         self.step, self.models, self.effort = step, models, effort
         self.values, self.cells = values, cells
         self.panel = around.panel if step.key is None else None
@@ -71,7 +71,7 @@ class Redraw:
         if not isinstance(part, Question):
             drawn.values[:] = part
             return drawn
-        answers = part.says_yes(self.values[known])
+        answers = part.says_yes(self.values[self.step.column, known])
         says_yes = self._answers(part, Known(known, answers), gaps, dice)
         for number, (child, side) in enumerate(((part.if_yes, True), (part.if_no, False))):
             chosen = says_yes == side
@@ -104,8 +104,10 @@ class Redraw:
         model: Amounts = self.models[amount]
         uniforms = dice.uniforms(gaps, 2)
         if step.response:
-            candidates = model.candidates(cells, gaps, dice.fork(0).uniforms(gaps, N_CANDIDATES))
-            centres = scaled = self._explaining(step.response, rows, gaps, candidates, uniforms[1])
+            candidates = model.candidates(
+                cells, gaps, dice.fork(0).uniforms(gaps, N_CANDIDATES), WIDE
+            )
+            centres = scaled = self._explaining(step.response, gaps, candidates, uniforms[1])
         else:
             centres, scaled = model.draw(cells, gaps, uniforms[1], self.panel, known)
 
@@ -121,12 +123,13 @@ class Redraw:
         return Drawn(inside, unbounded)
 
     def _explaining(
-        self, response: Response, rows: Array, gaps: Array, candidates: Array, uniforms: Array
+        self, response: Response, gaps: Array, candidates: Array, uniforms: Array
     ) -> Array:
         """Choose among the candidates and the last draw, which makes this an exact Gibbs step."""
         if self.effort:
             if earlier := self.models.get(response.column):
                 response = Response(response.column, earlier.next_terms)
+            rows = np.flatnonzero(~np.isnan(self.values[response.column])).astype(np.int32)
             self.models[response.column] = Likelihood.fit(response, self.cells, rows, self.effort)
         likelihood: Likelihood = self.models[response.column]
         candidates[0] = self.cells[self.step.column, gaps]
