@@ -26,7 +26,12 @@ import pdfill
 M = 10
 N_MASKS = 3
 MAX_COMPARED_ROWS = 2000
-TIMED_TABLES = ("plyr/baseball", "stevedata/TV16", "wooldridge/labsup")
+TIMED_TABLES = (
+    "sampleSelection/RandHIE",
+    "stevedata/TV16",
+    "wooldridge/countymurders",
+    "wooldridge/labsup",
+)
 
 
 def energy_distance(true: pd.DataFrame, filled: pd.DataFrame) -> float:
@@ -67,8 +72,9 @@ def energy(folder: Path, names: list[str] | None, methods: list[str]) -> None:
 
 
 def timed_table(name: str, n_rows: int) -> pd.DataFrame:
-    """The table's last 16 usable columns, in some of its rows, with 10% hidden."""
-    frame = public_task(name).frame.iloc[:, -16:]
+    """The table's last 16 nearly complete columns, in some complete rows, with 10% hidden."""
+    frame = public_task(name).frame
+    frame = frame.loc[:, frame.notna().mean() > 0.95].iloc[:, -16:].dropna()
     return hide(frame.sample(n_rows, random_state=0).reset_index(drop=True), 0.1, 0)
 
 

@@ -64,6 +64,11 @@ TUNING = {
             {"x": 1},
         ),
     ),
+    "uneven bend": Study(
+        generated(lambda d: 0.4 * d.x - 0.4 * d.x**2 + 0.3 * d.z + d.y * np.exp(0.3 * (d.z - d.x))),
+        {"x": "z", "y": "z", "v": "w"},
+        Analysis(lambda d: d.y, lambda d: {"x": d.x, "x x": d.x**2, "z": d.z}, ("x", "y")),
+    ),
     "many columns": Study(
         many_columns,
         {"c0": "y", "c1": "c5", "c3": "c6"},

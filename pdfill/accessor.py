@@ -158,7 +158,7 @@ class FillAccessor:
             With "past", a row's context comes from earlier rows only.
         max_iter : int, optional
             The rounds of a chain, in each of which every gap is drawn again. By default there are
-            from 4 to 15, more where more is missing.
+            from 4 to 12, more where more is missing.
         target, subset, ignore : labels, optional
             The column that guides the fill, the columns to fill, and those to pass over.
         leave, kinds, schema : optional
@@ -224,7 +224,7 @@ class FillAccessor:
             With "past", a row's context comes from earlier rows only.
         max_iter : int, optional
             The rounds of a chain, in each of which every gap is drawn again. By default there are
-            from 4 to 15, more where more is missing.
+            from 4 to 12, more where more is missing.
         target, subset, ignore : labels, optional
             The column that guides the fill, the columns to fill, and those to pass over.
         leave, kinds, schema : optional

@@ -1,13 +1,12 @@
 """One small tree that splits rows only where their residuals clearly differ."""
 
-import numpy as np
-
 from ..arrays import Array
 from .jit import inlined, kernel
 
 N_BINS = 32
 BINS_PER_UNIT = 5.0  # the features are standardised
 MIN_LEAF_ROWS = 7
+MIN_VARIANCE = 1e-3  # so that residuals of next to nothing are not split
 
 
 @inlined
@@ -16,20 +15,37 @@ def _bin_of(value: float) -> int:
 
 
 @inlined
-def _best_cut(counts: Array, totals: Array) -> tuple[float, int]:
+def _best_cut(counts: Array, size: int, all_first: float, all_second: float) -> tuple[float, int]:
     """The greatest drop in the squares of both outcomes, and the last bin on its left."""
     best, best_cut, n_left, first, second = 0.0, 0, 0.0, 0.0, 0.0
     for cut in range(N_BINS - 1):
+        if not counts[cut, 0]:
+            continue
         n_left += counts[cut, 0]
         first += counts[cut, 1]
         second += counts[cut, 2]
-        n_right = totals[0] - n_left
+        n_right = size - n_left
         if n_left >= MIN_LEAF_ROWS and n_right >= MIN_LEAF_ROWS:
-            share = n_left / totals[0]
-            squares = (first - share * totals[1]) ** 2 + (second - share * totals[2]) ** 2
+            share = n_left / size
+            squares = (first - share * all_first) ** 2 + (second - share * all_second) ** 2
             if squares > best * share * n_right:
                 best, best_cut = squares / (share * n_right), cut
     return best, best_cut
+
+
+@inlined
+def _count(bins: Array, outcomes: Array, members: Array, counts: Array) -> None:
+    """Sum the rows and both their outcomes in each bin of each feature."""
+    for feature in range(len(counts)):
+        for place in range(N_BINS):
+            counts[feature, place, 0] = counts[feature, place, 1] = counts[feature, place, 2] = 0.0
+    for row in members:
+        first, second = outcomes[0, row], outcomes[1, row]
+        for feature in range(len(counts)):
+            place = bins[row, feature]
+            counts[feature, place, 0] += 1
+            counts[feature, place, 1] += first
+            counts[feature, place, 2] += second
 
 
 @kernel
@@ -38,6 +54,7 @@ def grow_tree(
     outcomes: Array,
     min_gain: float,
     rows: Array,
+    bins: Array,
     counts: Array,
     nodes: Array,
 ) -> int:
@@ -47,36 +64,32 @@ def grow_tree(
     node's `rows`. The right child follows the left. A split must gain `min_gain` times the
     variance of the node's first outcome.
     """
-    totals = counts[N_BINS]
+    for feature in range(len(features)):
+        for row in range(len(rows)):
+            bins[row, feature] = _bin_of(features[feature, row])
     nodes[0, 3], nodes[0, 4] = 0, len(rows)
     node, n_nodes = 0, 1
     while node < n_nodes:
         members = rows[nodes[node, 3] : nodes[node, 4]]
-        totals[0], totals[1], totals[2], squares = len(members), 0.0, 0.0, 0.0
+        size, first, second, squares = len(members), 0.0, 0.0, 0.0
         for row in members:
-            totals[1] += outcomes[0, row]
-            totals[2] += outcomes[1, row]
+            first += outcomes[0, row]
+            second += outcomes[1, row]
             squares += outcomes[0, row] ** 2
-        best = min_gain * max(squares / totals[0] - (totals[1] / totals[0]) ** 2, 1e-3)
+        best = min_gain * max(squares / size - (first / size) ** 2, MIN_VARIANCE)
         nodes[node, 0] = -1
-        may_split = len(members) >= 2 * MIN_LEAF_ROWS and n_nodes + 2 <= len(nodes)
-        for feature in range(len(features) if may_split else 0):
-            for cut in range(N_BINS):
-                counts[cut, 0] = counts[cut, 1] = counts[cut, 2] = 0.0
-            for row in members:
-                place = np.uint32(_bin_of(features[feature, row]))
-                counts[place, 0] += 1
-                counts[place, 1] += outcomes[0, row]
-                counts[place, 2] += outcomes[1, row]
-            gain, cut = _best_cut(counts, totals)
-            if gain > best:
-                best, nodes[node, 0], nodes[node, 1] = gain, feature, cut
+        if size >= 2 * MIN_LEAF_ROWS and n_nodes + 2 <= len(nodes):
+            _count(bins, outcomes, members, counts)
+            for feature in range(len(features)):
+                gain, cut = _best_cut(counts[feature], size, first, second)
+                if gain > best:
+                    best, nodes[node, 0], nodes[node, 1] = gain, feature, cut
         if nodes[node, 0] >= 0:
             n_left = 0
-            for i in range(len(members)):
-                if _bin_of(features[nodes[node, 0], members[i]]) <= nodes[node, 1]:
-                    members[i], members[n_left] = members[n_left], members[i]
-                    n_left += 1
+            for i in range(size):
+                goes_left = bins[members[i], nodes[node, 0]] <= nodes[node, 1]
+                members[i], members[n_left] = members[n_left], members[i]
+                n_left += goes_left
             nodes[node, 2], middle = n_nodes, nodes[node, 3] + n_left
             nodes[n_nodes, 3], nodes[n_nodes, 4] = nodes[node, 3], middle
             nodes[n_nodes + 1, 3], nodes[n_nodes + 1, 4] = middle, nodes[node, 4]

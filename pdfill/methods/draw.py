@@ -38,7 +38,7 @@ class DrawImputer(Imputer):
         With "past", a row's context comes from earlier rows only.
     max_iter : int, optional
         The rounds of a chain, in each of which every gap is drawn again. By default there are
-        from 4 to 15, more where more is missing.
+        from 4 to 12, more where more is missing.
     target : labels, optional
         Columns that inform the fill, and are not filled unless `subset` names them.
     subset : labels, optional

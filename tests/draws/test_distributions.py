@@ -157,7 +157,7 @@ def test_the_facts_of_a_key_are_drawn_once_with_their_whole_spread(keys):
     gapped.loc[is_lost, ["sex", "height"]] = None
     drawn = gapped.fill.draw(**keys)
     assert (drawn.groupby("patient")[["sex", "height"]].nunique() == 1).all(axis=None)
-    assert drawn["height"][is_lost].std() == pytest.approx(9, rel=0.15)
+    assert drawn["height"][is_lost].std() == pytest.approx(gapped["height"].std(), rel=0.15)
     assert (drawn["sex"][is_lost] == "f").mean() == pytest.approx(0.5, abs=0.12)
     assert set(drawn.fill.audit().details["drawn once for each key"]) == {"sex", "height"}
 

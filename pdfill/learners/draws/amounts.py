@@ -58,7 +58,7 @@ class Amounts:
             posterior, drift = _fit_with_drift(terms, cells, known, panel, earlier, effort.random)
         else:
             posterior = fit_linear(terms, cells, *known, effort.random)
-        rows, sample = known.rows, sample_of(len(known.rows))
+        rows, sample = known.rows, sample_of(len(known.rows), effort.random)
         predictions = terms.predict(cells, rows, posterior.mode)
         residuals = known.outcomes - predictions
         if panel and drift:

@@ -47,7 +47,7 @@ class Answers:
         last = earlier.posterior if earlier else None
         posterior = fit_logistic(terms, cells, rows, answers, effort.random, last)
 
-        sample, next_terms = sample_of(len(rows)), terms
+        sample, next_terms = sample_of(len(rows), effort.random), terms
         block = terms.block(cells, rows[sample])
         outcomes = np.zeros((2, block.shape[1]))
         outcomes[0] = answers[sample] - expit(posterior.mode @ block[:-1])

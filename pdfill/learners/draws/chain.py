@@ -13,9 +13,11 @@ from .steps import Drawn, Models, Redraw, Step
 from .tasks import Task
 
 ROUNDS_THAT_SEEK_PAIRS = (0, 1, 3, 6)
-MIN_ROUNDS, MAX_ROUNDS = 4, 15
-NEGLIGIBLE_MEMORY = 0.002
+MIN_ROUNDS, MAX_ROUNDS = 4, 12
+NEGLIGIBLE_MEMORY = 0.003
 MEMORY_PER_SHARE = 1.3  # gaps that depend on other columns hide more than their share
+MAX_REPEATS = 3
+SHARE_PER_REPEAT = 0.13
 
 
 def rounds_for(table: Table) -> int:
@@ -25,6 +27,14 @@ def rounds_for(table: Table) -> int:
     shares = n_gaps / np.maximum(n_gaps + table.n_observed[: table.n_features], 1)
     memory = np.clip(MEMORY_PER_SHARE * shares.max(), 0.01, 0.99)
     return int(np.clip(np.ceil(np.log(NEGLIGIBLE_MEMORY) / np.log(memory)), MIN_ROUNDS, MAX_ROUNDS))
+
+
+def _repeats(task: Task) -> int:
+    """A step through a response learns from its own last draws, and so is slower to forget them."""
+    if not task.step.response:
+        return 1
+    share = len(task.gaps) / (len(task.gaps) + len(task.known))
+    return min(MAX_REPEATS, 1 + int(share / SHARE_PER_REPEAT))
 
 
 class Chain:
@@ -57,13 +67,15 @@ class Chain:
                 Effort(random, seeks_pairs, grows_tree, self.plan.for_new_rows) if random else None
             )
             for number, task in enumerate(self.tasks):
+                column = task.step.column
                 # A column without gaps only needs a model, which two rounds and the last will give.
                 if len(task.written) or (effort and turn in (0, 1, n_rounds - 1)):
                     own = models.setdefault(task.step, {}) if effort else models[task.step]
-                    sums[turn, task.step.column] += self._redraw(
-                        task, own, effort, self.dice.fork(turn).fork(number)
-                    )
-                    counts[turn, task.step.column] += len(task.written)
+                    dice = self.dice.fork(turn).fork(number)
+                    for repeat in range(_repeats(task) if effort else 1):
+                        total = self._redraw(task, own, effort, dice.fork(repeat))
+                    sums[turn, column] += total
+                    counts[turn, column] += len(task.written)
                 step_done("drawing", n_rounds * len(self.tasks))
         return np.asarray(sums / np.where(counts > 0, counts, np.nan))
 

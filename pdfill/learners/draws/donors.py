@@ -6,6 +6,7 @@ from ...arrays import Array
 from ...kernels.matching import LEAF_WIDTH, pick_donors
 
 MIN_NEAR = 15  # or the root of the number of rows, if that is more
+NEAR_PER_NOISE = 2
 
 
 class Donors:
@@ -24,7 +25,11 @@ class Donors:
         self.keys, self.residuals = keys[order], residuals[order]
         self.running_weights = random.standard_exponential(len(keys) + 1).cumsum()
         self.leaf_starts = self.keys.searchsorted(LEAF_WIDTH * np.arange(-0.5, n_leaves))
-        self.n_near = max(MIN_NEAR, int(len(keys) ** 0.5))
+        # Where predictions tell little, a drawn one may lie beyond them all, and its nearest donors
+        # would serve every gap.
+        noise_over_signal = residuals @ residuals / (len(keys) * predictions.var() + 1e-30)
+        wanted = max(MIN_NEAR, len(keys) ** 0.5, NEAR_PER_NOISE * noise_over_signal)
+        self.n_near = int(min(wanted, len(keys)))
 
     def pick(self, leaves: Array, predictions: Array, uniforms: Array, width: int) -> Array:
         """A residual for each of `uniforms[turn, gap]`."""

@@ -22,10 +22,11 @@ class Leaves(NamedTuple):
     def grow(cls, terms: Terms, block: Array, predictions: Array, outcomes: Array) -> Self:
         """`block` holds the terms in some rows. Its constant is replaced by the predictions."""
         terms, n_rows = terms.take(slice(MAX_FEATURES)), len(predictions)
-        block[0] = predictions
+        size, block[0] = terms.n_linear, predictions
         nodes = np.empty((1 + 2 * (n_rows // MIN_LEAF_ROWS), 5), np.int32)
-        rows, counts = np.arange(n_rows, dtype=np.uint32), np.empty((N_BINS + 1, 3))
-        n_nodes = grow_tree(block[: terms.n_linear], outcomes, MIN_GAIN, rows, counts, nodes)
+        rows = np.arange(n_rows, dtype=np.uint32)
+        bins, counts = np.empty((n_rows, size), np.uint8), np.empty((size, N_BINS, 3))
+        n_nodes = grow_tree(block[:size], outcomes, MIN_GAIN, rows, bins, counts, nodes)
         return cls(terms, nodes[:n_nodes].copy())
 
     def find(self, cells: Array, rows: Array, predictions: Array) -> Array:

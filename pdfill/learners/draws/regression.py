@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from ...arrays import Array, scattered
+from ...arrays import Array
 from ...kernels.posterior import solve_posterior
 from .screening import ROWS_PER_PAIR, better_pairs
 from .terms import Terms
@@ -20,7 +20,7 @@ SETTLED_GAIN = 0.03  # by row; after a step that gains less, the next would hard
 MAX_GAIN = 0.5  # by row; a longer step could overshoot
 MIN_WEIGHT = 1e-4
 MIN_EVIDENCE_TO_KEEP = 1.0  # a pair's squared t statistic
-SAMPLE_ROWS = 8192  # that products are sought on, and trees grown on
+SAMPLE_ROWS = 6000  # that products are sought on, and trees grown on
 
 Whiten = Callable[[Array, slice], object]  # decorrelates a block's rows, in place
 
@@ -42,8 +42,13 @@ class Posterior(NamedTuple):
         return terms.with_pairs(pairs)
 
 
-def sample_of(n_rows: int) -> Array | slice:
-    return slice(None) if n_rows <= SAMPLE_ROWS else scattered(n_rows, SAMPLE_ROWS)
+def sample_of(n_rows: int, random: np.random.Generator) -> Array | slice:
+    """Some rows in their order, one from each of as many equal stretches."""
+    if n_rows <= SAMPLE_ROWS:
+        return slice(None)
+    return ((np.arange(SAMPLE_ROWS) + random.random(SAMPLE_ROWS)) * n_rows / SAMPLE_ROWS).astype(
+        np.intp
+    )
 
 
 def _solve(

@@ -24,7 +24,8 @@ N_FOLDS = 2
 N_TRIED = 48
 BANDWIDTH = 0.35  # in standard deviations of the draws
 MIN_DENSITY = 0.01  # so that one far value does not decide
-MAX_LOSS = 1.5  # in standard errors, on held-out cells
+# In standard errors on held-out cells, against a direct model with few donors and with many.
+MAX_LOSSES = np.array([1.0, 2.5])
 MAX_HELD_OUT = 500
 MAX_DEGREES = 100.0
 
@@ -46,7 +47,10 @@ class Likelihood:
     @classmethod
     def fit(cls, response: Response, cells: Array, rows: Array, effort: Effort) -> Self:
         terms, known = response.terms, Known(rows, cells[response.column, rows])
-        posterior, sample = fit_linear(terms, cells, *known, effort.random), sample_of(len(rows))
+        posterior, sample = (
+            fit_linear(terms, cells, *known, effort.random),
+            sample_of(len(rows), effort.random),
+        )
         block = terms.block(cells, rows[sample])
         residuals = known.outcomes[sample] - posterior.mode @ block[:-1]
         if effort.seeks_pairs:
@@ -56,15 +60,11 @@ class Likelihood:
 
     def log_weights(self, cells: Array, column: int, rows: Array, candidates: Array) -> Array:
         """How well each of `candidates[turn, row]` for a column explains the response."""
-        own, at = cells[:, rows], []
+        own, places = cells.take(rows, axis=1), np.arange(len(rows), dtype=np.int32)
+        at = []  # the regression is a parabola in the column, which three points give
         for value in (-1, 0, 1):
             own[column] = value
-            places = np.arange(len(rows), dtype=np.int32)
-            at.append(
-                self.posterior.terms.predict(
-                    np.ascontiguousarray(own), places, self.posterior.drawn
-                )
-            )
+            at.append(self.posterior.terms.predict(own, places, self.posterior.drawn))
         slope, bend = (at[2] - at[0]) / 2, (at[2] + at[0]) / 2 - at[1]
         expected = at[1] + slope * candidates + bend * np.minimum(candidates**2, MAX_FACTOR**2)
         squares = (own[self.column] - expected) ** 2 / self.posterior.noise
@@ -138,7 +138,7 @@ def _draws_better(
         rivals = [_density(direct.candidates(cells, held, uniforms, w), truth) for w in (1, WIDE)]
         gains.append(np.log((through + MIN_DENSITY) / (np.array(rivals) + MIN_DENSITY)))
     gain = np.hstack(gains)
-    return bool((gain.mean(axis=1) > -MAX_LOSS * gain.std(axis=1) / np.sqrt(gain.shape[1])).all())
+    return bool((gain.mean(axis=1) > -MAX_LOSSES * gain.std(axis=1) / np.sqrt(gain.shape[1])).all())
 
 
 def _density(draws: Array, values: Array) -> Array:
