@@ -35,12 +35,17 @@ class Predictors:
         sample = values[:, scattered(values.shape[1], SAMPLE_ROWS)]
         self.ascending = [np.sort(own[~np.isnan(own)]) for own in sample]
 
-    def at(self, rows: Array, random: np.random.Generator) -> Array:
+    def at(self, rows: Array, partners: Array, random: np.random.Generator) -> Array:
+        """The features of some rows, each also lacking what its partner lacks.
+
+        A random value is at odds with its row, which would show trees where the other gaps are.
+        """
         features = np.zeros((len(self.values), len(rows)), np.float32)
         for column, known in enumerate(self.ascending):
             if len(known):
                 own = self.values[column, rows]
-                own = np.where(np.isnan(own), random.choice(known, len(rows)), own)
+                is_gap = np.isnan(own + self.values[column, partners])
+                own = np.where(is_gap, random.choice(known, len(rows)), own)
                 ranks = N_BINS * known.searchsorted(own) / (len(known) + 1)
                 features[column] = own if self.nominal[column] else ranks
         return features
@@ -54,7 +59,9 @@ def find_drivers(predictors: Predictors, missing: Array, own_column: int | None)
     if min(map(len, sides)) < MIN_ROWS or not len(others):
         return Drivers(np.nan, [])
     rows = np.concatenate([random.permutation(side)[:MAX_ROWS] for side in sides])
-    features, is_gap = predictors.at(rows, random)[others], missing[rows]
+    is_gap = missing[rows]
+    of_gaps, of_others = (random.choice(side, len(rows)) for side in sides)
+    features = predictors.at(rows, np.where(is_gap, of_others, of_gaps), random)[others]
     nominal, folds = predictors.nominal[others], np.arange(len(rows)) % N_FOLDS
     auc, falls = 0.0, np.zeros(len(others))
     for fold in range(N_FOLDS):

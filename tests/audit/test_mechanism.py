@@ -54,6 +54,13 @@ def test_drivers_are_named_only_where_values_predict_the_gaps():
     assert np.isnan(drivers.loc["note", "auc"]) and not any(drivers["drivers"][1:])
 
 
+def test_a_column_that_is_lost_with_another_is_not_its_driver():
+    frame = hide(
+        people().assign(cm=lambda d: d["kg"] + d["cm"] / 9), ["pay", "kg"], 0.3, together=True
+    )
+    assert not any(frame.fill.profile().drivers["drivers"])
+
+
 def test_they_are_of_the_frame_as_it_was_profiled():
     frame = hide(people(), ["pay"], 0.3)
     expected, profile = frame.fill.profile().drivers, frame.fill.profile()
