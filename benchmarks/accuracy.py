@@ -15,10 +15,19 @@ from pathlib import Path
 import honesty
 import pandas as pd
 import peers
-from scoring import JOINED, Task, bundled_tasks, markdown, public_task, read_task, table_names
+from scoring import (
+    BEST_GUESSES,
+    JOINED,
+    Task,
+    bundled_tasks,
+    markdown,
+    public_task,
+    read_task,
+    table_names,
+)
 from sweep import spread_of_names
 
-from pdfill.methods import IMPUTERS, imputer_class
+from pdfill.methods import imputer_class
 
 PEERS = {
     "missForest": peers.missforest,
@@ -65,7 +74,7 @@ def report(results: pd.DataFrame) -> None:
     for (mechanism, rate), part in errors.groupby(["mechanism", "rate"], sort=False):
         table = part.droplevel([0, 1]).unstack("method", sort=False)
         print(f"Error, {rate:.0%} hidden, {mechanism}\n\n{markdown(table)}")
-        rivals, named = table.columns.intersection(PEERS), table.columns.intersection(IMPUTERS)
+        rivals, named = table.columns.intersection(PEERS), table.columns.intersection(BEST_GUESSES)
         if "auto" in table and len(rivals) and len(named) > 1:
             wins = (table["auto"] < table[rivals].min(axis=1)).sum()
             worst = (table["auto"] / table[named.drop("auto")].min(axis=1)).max()
@@ -96,7 +105,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", nargs="?", type=Path, help="holds tables.json and its CSV files")
     parser.add_argument("--tables", nargs="+")
-    parser.add_argument("--methods", nargs="+", default=[*IMPUTERS, *PEERS])
+    parser.add_argument("--methods", nargs="+", default=[*BEST_GUESSES, *PEERS])
     parser.add_argument("--rates", nargs="+", type=float, default=[0.1, 0.2, 0.4])
     parser.add_argument("--mechanisms", nargs="+", default=["random", "dependent", "block", "join"])
     parser.add_argument("--masks", type=int, default=1)

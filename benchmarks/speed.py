@@ -14,7 +14,7 @@ from pathlib import Path
 import pandas as pd
 import peers
 from measure import in_new_process, measure
-from scoring import Task, markdown, read_task
+from scoring import BEST_GUESSES, Task, markdown, read_task
 from sklearn.impute import KNNImputer
 from synthetic import generate
 
@@ -86,15 +86,17 @@ def race(task: Task, rate: float, methods: list[str], **options: object) -> pd.D
 def letter(folder: Path) -> None:
     task = read_task(folder, "letter")
     plain = Task(task.name, task.frame.drop(columns=task.targets), [])
-    table = race(plain, 0.1, [*IMPUTERS, *PEERS])
+    table = race(plain, 0.1, [*BEST_GUESSES, *PEERS])
     table.loc["knn, exact"] = race(plain, 0.1, ["knn"], search="exact").iloc[0]
     table.insert(1, "times KNNImputer's speed", table["seconds"]["KNNImputer"] / table["seconds"])
-    labelled = race(task, 0.1, list(IMPUTERS))[["seconds", "error"]]
+    labelled = race(task, 0.1, BEST_GUESSES)[["seconds", "error"]]
     show("letter, 20,000 x 16, 10% hidden", table.join(labelled.add_suffix(", with target")))
 
 
 def scale(folder: Path | None) -> None:
-    small, large = (race(generate(n, 20), 0.1, [*IMPUTERS, "datafiller"]) for n in (10**5, 10**6))
+    small, large = (
+        race(generate(n, 20), 0.1, [*BEST_GUESSES, "datafiller"]) for n in (10**5, 10**6)
+    )
     table = {
         "seconds": large["seconds"],
         "times datafiller's speed": large["seconds"]["datafiller"] / large["seconds"],
@@ -108,11 +110,11 @@ def scale(folder: Path | None) -> None:
 
 def shapes(folder: Path | None, chosen: dict = SHAPES) -> None:
     results = {
-        name: race(make(), rate, [*IMPUTERS, *PEERS]) for name, (make, rate) in chosen.items()
+        name: race(make(), rate, [*BEST_GUESSES, *PEERS]) for name, (make, rate) in chosen.items()
     }
     for figure in ("seconds", "error", "MB"):
         table = pd.DataFrame({name: result[figure] for name, result in results.items()}).T
-        show(figure, table.reindex(columns=[*IMPUTERS, *PEERS]))
+        show(figure, table.reindex(columns=[*BEST_GUESSES, *PEERS]))
 
 
 def approximation(folder: Path) -> None:
@@ -126,7 +128,7 @@ def approximation(folder: Path) -> None:
             ratio = ratios[f"{name}, with target" if target else name] = {}
             given = masked if target else masked.drop(columns=task.targets)
             scored = task if target else Task(name, task.frame[given.columns], [])
-            for method in list(IMPUTERS)[:-1]:
+            for method in BEST_GUESSES[:-1]:
                 fill = partial(getattr(given.fill, method), **scored.options())
                 rough, exact = (
                     scored.error(given, fill(search=s)) for s in ("approximate", "exact")

@@ -1,31 +1,28 @@
 """The audit's plot: filled values beside the observed ones, alone or against another column."""
 
 from collections.abc import Hashable, Mapping
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from ..arrays import Array, scattered
-from ..columns.reading import NUMBERS, ColumnData, read
+from ..columns.reading import ColumnData, read
 from ..columns.roles import named_columns
 from ..errors import FillError, listing
+from .axis import place_on_axis
 from .cells import CellDetail
-from .distribution_plot import MAX_LEVELS, draw_distributions
-from .drawing import OBSERVED, message_figure, name_ticks, new_figure
+from .distribution_plot import draw_distributions
+from .drawing import OBSERVED, message_figure, new_figure
 from .extras import plot_extra
 from .render import COLOURS, harmless
-from .scales import Scale
-from .series_plot import LEVEL, SeriesRows, draw_intervals, draw_series
-from .views import counted
+from .series_plot import LEVEL, SeriesRows, draw_over_time
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MAX_PANELS = 16
 MAX_POINTS = 3000  # observed, and as many filled
-JITTER = 0.3  # of the space between levels
 
 
 def plot_fills(
@@ -62,7 +59,7 @@ def plot_fills(
         axes, label = figure.add_subplot(down, across, panel), labels[position]
         data, kind = read(frame.iloc[:, position]), kinds.get(label)
         if series:
-            has_intervals |= _draw_over_time(
+            has_intervals |= draw_over_time(
                 axes, series, data, kind, cells, position, written[:, position]
             )
         elif others:
@@ -90,54 +87,10 @@ def plot_fills(
 def _draw_points(
     axes: Any, pair: tuple[ColumnData, ColumnData], kinds: tuple[str | None, ...], is_fill: Array
 ) -> None:
-    x, y = (_place(axes, *each) for each in zip("xy", pair, kinds, strict=True))
+    x, y = (place_on_axis(axes, *each) for each in zip("xy", pair, kinds, strict=True))
     is_shown = np.isfinite(x) & np.isfinite(y)
     for chosen, colour in ((~is_fill, OBSERVED), (is_fill, COLOURS["filled"])):
         rows = np.flatnonzero(chosen & is_shown)
         rows = rows[scattered(len(rows), MAX_POINTS)]
         size = np.clip(2000 / (1 + len(rows)), 3, 14)
         axes.scatter(x[rows], y[rows], size, colour, linewidths=0, alpha=0.7)
-
-
-def _draw_over_time(
-    axes: Any,
-    series: SeriesRows,
-    data: ColumnData,
-    kind: str | None,
-    cells: CellDetail,
-    position: int,
-    is_fill: Array,
-) -> bool:
-    """Draw one column as a series, and return whether it has intervals."""
-    x = np.full(len(data.missing), np.nan)
-    if scale := Scale.of(series.times, None):
-        replace(scale, even_within=None).apply(axes, "x")
-    times = scale.numbers if scale else pd.factorize(series.times.array, sort=True)[0]
-    x[series.rows] = times[series.rows]
-    if series.times.family in NUMBERS and not (x[series.rows] % 1).any():
-        axes.xaxis.get_major_locator().set_params(integer=True)
-    y, rows = _place(axes, "y", data, kind, jitter=0), series.rows[np.argsort(x[series.rows])]
-    draw_series(axes, x[rows], y[rows], is_fill[rows])
-    axes.set_xlabel(harmless(series.label, 28), fontsize=8, parse_math=False)
-    return Scale.of(data, kind) is not None and draw_intervals(axes, cells, position, x)
-
-
-def _place(
-    axes: Any, name: str, data: ColumnData, kind: str | None, jitter: float = JITTER
-) -> Array:
-    """Set up one axis for a column, and give each row's place on it."""
-    if scale := Scale.of(data, kind):
-        scale.apply(axes, name)
-        return scale.numbers
-    if data.family is None:
-        raise FillError("against names a column whose values cannot be drawn. Pass another.")
-    codes, levels = pd.factorize(data.present, sort=kind == "ordinal")
-    shown = np.sort(np.argsort(-np.bincount(codes), kind="stable")[:MAX_LEVELS])
-    names = levels[shown].tolist()
-    if len(shown) < len(levels):
-        names.append(f"({counted(len(levels) - len(shown), 'other')})")
-    slanted = {"rotation": 30, "ha": "right"} if name == "x" else {}
-    name_ticks(getattr(axes, f"{name}axis"), names, 12, **slanted)
-    places = np.full(len(data.missing), np.nan)
-    places[~data.missing] = np.where(np.isin(codes, shown), shown.searchsorted(codes), len(shown))
-    return places + np.random.default_rng(ord(name)).uniform(-jitter, jitter, len(places))

@@ -1,6 +1,7 @@
 """The audit's plot of one series: its values over time, with the fills and their intervals."""
 
 from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,13 +10,14 @@ import pandas as pd
 from ..arrays import Array
 from ..columns.index_keys import keys_by_name, shown
 from ..columns.panel_keys import as_likely_times, read_key
-from ..columns.reading import ColumnData, read, read_frame
+from ..columns.reading import NUMBERS, ColumnData, read, read_frame
 from ..errors import AuditError, FillError, listing
+from .axis import place_on_axis
 from .cells import CellDetail
 from .drawing import OBSERVED
 from .record import GROUPED_BY, ORDERED_BY
 from .render import COLOURS, harmless
-from .scales import numbers_of
+from .scales import Scale, numbers_of
 
 LEVEL = 0.9
 MAX_MARKED_ROWS = 200  # a longer series is drawn as a line, without a dot for each value
@@ -71,7 +73,33 @@ class SeriesRows(NamedTuple):
         return cls(as_likely_times(times), np.flatnonzero(is_shown), order[0], title)
 
 
-def draw_series(axes: Any, x: Array, y: Array, is_fill: Array) -> None:
+def draw_over_time(
+    axes: Any,
+    series: SeriesRows,
+    data: ColumnData,
+    kind: str | None,
+    cells: CellDetail,
+    position: int,
+    is_fill: Array,
+) -> bool:
+    """Draw one column as a series, and return whether it has intervals."""
+    x = np.full(len(data.missing), np.nan)
+    if scale := Scale.of(series.times, None):
+        replace(scale, even_within=None).apply(axes, "x")
+    times = scale.numbers if scale else pd.factorize(series.times.array, sort=True)[0]
+    x[series.rows] = times[series.rows]
+    if series.times.family in NUMBERS and not (x[series.rows] % 1).any():
+        axes.xaxis.get_major_locator().set_params(integer=True)
+    y, rows = (
+        place_on_axis(axes, "y", data, kind, jitter=0),
+        series.rows[np.argsort(x[series.rows])],
+    )
+    _draw_series(axes, x[rows], y[rows], is_fill[rows])
+    axes.set_xlabel(harmless(series.label, 28), fontsize=8, parse_math=False)
+    return Scale.of(data, kind) is not None and _draw_intervals(axes, cells, position, x)
+
+
+def _draw_series(axes: Any, x: Array, y: Array, is_fill: Array) -> None:
     """Draw the values as a line, with a dot on each fill. A gap that stayed breaks the line."""
     marker = "." if len(x) <= MAX_MARKED_ROWS else ""
     axes.plot(x, y, color=OBSERVED, linewidth=1, marker=marker, markersize=4)
@@ -79,7 +107,7 @@ def draw_series(axes: Any, x: Array, y: Array, is_fill: Array) -> None:
     axes.scatter(x[is_fill], y[is_fill], size, COLOURS["filled"], linewidths=0, zorder=3)
 
 
-def draw_intervals(axes: Any, cells: CellDetail, position: int, x: Array) -> bool:
+def _draw_intervals(axes: Any, cells: CellDetail, position: int, x: Array) -> bool:
     """Draw a bar for each fill's interval, and return whether the column has intervals.
 
     `x` is each row's place on the time axis, and NaN for a row outside the series.

@@ -18,6 +18,7 @@ from contract import every_method
 
 import pdfill
 from pdfill.kernels import donors, work
+from pdfill.learners.draws import chain
 from pdfill.methods import IMPUTERS, imputer_class
 
 PATIENCE = 600  # seconds; only so that a hang fails
@@ -159,3 +160,25 @@ def test_ctrl_c_abandons_the_remaining_work(n_jobs, monkeypatch):
         assert not thread.is_alive()
     assert frame.equals(table(30_000))
     assert table().fill.knn().notna().all(axis=None)
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_ctrl_c_stops_chains_in_the_middle(n_jobs, monkeypatch):
+    frame, steps, interrupted = table(30_000), [], threading.Lock()
+
+    def interrupting(stage, n_steps):
+        steps.append(1 / n_steps)
+        if interrupted.acquire(blocking=False):
+            os.kill(os.getpid(), signal.SIGINT)
+        work.step_done(stage, n_steps)
+
+    monkeypatch.setattr(chain, "step_done", interrupting)
+    threads = set(threading.enumerate())
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            frame.fill.multiple(max_iter=200, n_jobs=n_jobs)
+    finally:
+        signal.signal(signal.SIGINT, before)
+    assert 0 < sum(steps) < 0.9  # of one chain
+    assert set(threading.enumerate()) <= threads

@@ -96,3 +96,14 @@ def test_compare_has_one_bar(df, clock):
     with terminal() as shown:
         df.fill.compare(["knn", "simple"])
         assert {line.split()[0] for line in shown().split("\r") if line.strip()} == {"compare"}
+
+
+@pytest.mark.parametrize("n_copies", [1, 10])
+def test_multiple_has_one_bar_for_all_its_chains(df, clock, n_copies):
+    frame = pd.concat([df * (1 + copy) for copy in range(n_copies)], ignore_index=True)
+    frame.fill.multiple(2, progress=False)
+    clock.step = 3
+    with terminal() as shown:
+        frame.fill.multiple(2)
+        lines = [line for line in shown().split("\r") if line.strip()]
+    assert {line.split()[0] for line in lines} == {"multiple"} and "drawing" in lines[-1]

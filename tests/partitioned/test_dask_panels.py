@@ -86,6 +86,15 @@ def test_a_series_overlaps_its_partitions(parameters, monkeypatch):
     assert_frame_equal(found, imputer.transform(shuffled), check_exact=True)
 
 
+def test_the_draws_of_a_series_agree_up_to_rounding(monkeypatch):
+    for module in (places, routes):
+        monkeypatch.setattr(module, "CONTEXT_ROWS", 100)
+    frame = scattered(sensors(2400).rename_axis("when"), ["temp", "humid"])
+    imputer = pdfill.DrawImputer(order="when").fit(frame[:600])
+    out = dd.from_pandas(frame[500:], npartitions=11).fill.using(imputer)
+    assert_frame_equal(computed(out), imputer.transform(frame[500:]), rtol=1e-6, check_freq=False)
+
+
 def test_a_named_method_equals_a_fit_and_transform_on_pandas():
     frame = panel()
     expected = pdfill.AutoImputer(**KEYS).fit(frame).transform(frame)

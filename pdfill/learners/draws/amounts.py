@@ -1,13 +1,14 @@
 """Draws a quantity: a regression's prediction, plus the residual of a row like it."""
 
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
 from ...arrays import Array
 from .donors import Donors
 from .drift import Drift
+from .fitting import Effort, Known
 from .leaves import Leaves
 from .neighbours import Neighbours
 from .regression import Posterior, fit_linear, sample_of
@@ -15,22 +16,6 @@ from .terms import Terms
 
 WIDE = 8  # times the usual number of donors, which is enough to reach the tails
 MAX_RESIDUAL = 4.0  # in standard deviations, as the tree sees it
-
-
-class Known(NamedTuple):
-    """The rows that a model learns from, and their outcomes."""
-
-    rows: Array
-    outcomes: Array
-
-
-class Effort(NamedTuple):
-    """What a fit does in this round."""
-
-    random: np.random.Generator
-    seeks_pairs: bool = False
-    grows_tree: bool = True
-    for_new_rows: bool = False  # whether models are wanted even where no gap needs them
 
 
 @dataclass(frozen=True)

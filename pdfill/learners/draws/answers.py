@@ -8,8 +8,8 @@ from scipy.special import expit, logit
 
 from ...arrays import Array
 from ...kernels.persistence import N_CLUES
-from .amounts import Effort, Known
 from .context import write_clues
+from .fitting import Effort, Known
 from .leaves import Leaves
 from .neighbours import Neighbours
 from .persistence import Persistence

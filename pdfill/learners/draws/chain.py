@@ -5,8 +5,8 @@ import numpy as np
 from ...arrays import Array, Cells
 from ...kernels.work import one_blas_thread, step_done
 from ...table import Table
-from .amounts import Effort
 from .dice import Dice
+from .fitting import Effort
 from .neighbours import Around
 from .plan import Plan
 from .steps import Drawn, Models, Redraw, Step
@@ -50,10 +50,7 @@ class Chain:
 
     @one_blas_thread
     def run(
-        self,
-        n_rounds: int,
-        models: dict[Step, Models],
-        random: np.random.Generator | None,
+        self, n_rounds: int, models: dict[Step, Models], random: np.random.Generator | None
     ) -> Array:
         """With `random`, the models are fitted anew at each step. Otherwise they stay as they are.
 
@@ -61,11 +58,7 @@ class Chain:
         """
         sums, counts = np.zeros((2, n_rounds, len(self.values)))
         for turn in range(n_rounds):
-            seeks_pairs = turn in ROUNDS_THAT_SEEK_PAIRS and turn < n_rounds - 1
-            grows_tree = turn > 0 or n_rounds == 1
-            effort = (
-                Effort(random, seeks_pairs, grows_tree, self.plan.for_new_rows) if random else None
-            )
+            effort = self._effort(turn, n_rounds, random) if random else None
             for number, task in enumerate(self.tasks):
                 column = task.step.column
                 # A column without gaps only needs a model, which two rounds and the last will give.
@@ -79,7 +72,14 @@ class Chain:
                 step_done("drawing", n_rounds * len(self.tasks))
         return np.asarray(sums / np.where(counts > 0, counts, np.nan))
 
+    def _effort(self, turn: int, n_rounds: int, random: np.random.Generator) -> Effort:
+        """The first round needs no tree, unless it is the last, and the last needs no new terms."""
+        is_last = turn == n_rounds - 1
+        seeks_pairs = turn in ROUNDS_THAT_SEEK_PAIRS and not is_last
+        return Effort(random, seeks_pairs, turn > 0 or is_last, self.plan.for_new_rows)
+
     def _redraw(self, task: Task, models: Models, effort: Effort | None, dice: Dice) -> float:
+        """Gives the sum of the new cells; for a nominal column, how many have its mode."""
         step, column = task.step, task.step.column
         redraw = Redraw(step, self.cells, self.around, self.values, models, effort)
         drawn = redraw.run(step.parts, task.known, task.gaps, dice)

@@ -69,12 +69,10 @@ class Neighbours:
         leader_of = np.full(self.line.groups.max() + 1, -1, np.int32)
         leader_of[groups] = line.rows[firsts]
         leaders = leader_of[self.line.groups[self.positions]]
-        own = np.arange(len(leaders), dtype=np.int32)
-        return np.where(
-            (leaders < 0) | (self.positions[leaders] > self.positions) & self.places.past_only,
-            own,
-            leaders,
-        )
+        leads_itself = leaders < 0
+        if self.places.past_only:
+            leads_itself |= self.positions[leaders] > self.positions
+        return np.where(leads_itself, np.arange(len(leaders), dtype=np.int32), leaders)
 
 
 class Around(NamedTuple):

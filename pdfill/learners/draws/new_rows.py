@@ -69,9 +69,8 @@ class NewRowDraws:
             seeds[asked] = self.seeder.seeds(values[:, asked], label_hashes * needs_label)
         # The numbers of new groups depend on the batch, so they cannot go into a seed.
         groups = np.where(places.groups <= table.places.groups.max(), places.groups, -1)
-        seeds += row_hashes(
-            np.vstack((groups, groups if places.times is None else places.times)) * 1.0
-        )
+        times = np.zeros(len(groups)) if places.times is None else places.times
+        seeds += row_hashes(np.vstack((groups, times)))
         if batch.is_context and places.has_groups:
             seeds = with_history(seeds, panel)
         return values, Around(panel, {PANEL: panel}), seeds

@@ -7,10 +7,11 @@ from ...kernels.work import one_blas_thread
 from ...table import Table
 from .belonging import Belonging
 from .context import N_CONTEXT_ROWS
+from .curves import find_responses
 from .dice import Dice
 from .ordering import Turn, turns_of
 from .questions import Amount, parts_of
-from .responses import Response, find_responses
+from .responses import Response
 from .scales import Scales
 from .screening import rank_features
 from .start import Start

@@ -7,10 +7,11 @@ import numpy as np
 
 from ...arrays import Array
 from ...kernels.matching import snap
-from .amounts import WIDE, Amounts, Effort, Known
+from .amounts import WIDE, Amounts
 from .answers import Answers
 from .context import Context
 from .dice import Dice
+from .fitting import Effort, Known
 from .neighbours import Around
 from .questions import Amount, Part, Question
 from .regression import information_in
@@ -91,34 +92,36 @@ class Redraw:
 
     def _amounts(self, amount: Amount, rows: Array, gaps: Array, dice: Dice) -> Drawn:
         step, cells = self.step, self.cells
-        assert step.scale is not None
-        if step.response:  # gaps may depend on it, so the observed rows alone would mislead
-            rows = np.arange(cells.shape[1] if self.effort else 0, dtype=np.int32)
+        if step.response and self.effort:
+            # Gaps may depend on the response, so without it the observed rows would mislead.
+            rows = np.arange(cells.shape[1], dtype=np.int32)
         known = Known(rows, cells[step.column, rows])
         if self.effort:
-            terms, earlier = (
-                self.terms.take(slice(max_features(len(rows)))),
-                self.models.get(amount),
-            )
+            terms = self.terms.take(slice(max_features(len(rows))))
+            earlier = self.models.get(amount)
             self.models[amount] = Amounts.fit(terms, cells, known, self.panel, earlier, self.effort)
         model: Amounts = self.models[amount]
-        uniforms = dice.uniforms(gaps, 2)
+        to_snap, to_draw = dice.uniforms(gaps, 2)
         if step.response:
-            candidates = model.candidates(
-                cells, gaps, dice.fork(0).uniforms(gaps, N_CANDIDATES), WIDE
-            )
-            centres = scaled = self._explaining(step.response, gaps, candidates, uniforms[1])
+            uniforms = dice.fork(0).uniforms(gaps, N_CANDIDATES)
+            candidates = model.candidates(cells, gaps, uniforms, WIDE)
+            centres = scaled = self._explaining(step.response, gaps, candidates, to_draw)
         else:
-            centres, scaled = model.draw(cells, gaps, uniforms[1], self.panel, known)
+            centres, scaled = model.draw(cells, gaps, to_draw, self.panel, known)
+        return self._as_values(amount, centres, scaled, to_snap)
 
-        values, unbounded = step.scale.back(scaled), np.zeros(len(gaps), bool)
+    def _as_values(self, amount: Amount, centres: Array, scaled: Array, uniforms: Array) -> Drawn:
+        """Draws that the column could hold. One leaves its range only if a series has left it."""
+        scale = self.step.scale
+        assert scale is not None
+        values, unbounded = scale.back(scaled), np.zeros(len(scaled), bool)
         inside = np.minimum(np.maximum(values, amount.low), amount.high)
         if len(amount.distinct):
-            snap(amount.distinct, amount.counts, uniforms[0], inside)
+            snap(amount.distinct, amount.counts, uniforms, inside)
         if self.panel and self.panel.places.times is not None:
-            centres = step.scale.back(centres)
-            unbounded = (centres < amount.low) & (values < amount.low)
-            unbounded |= (centres > amount.high) & (values > amount.high)
+            centres = scale.back(centres)
+            unbounded = np.maximum(centres, values) < amount.low
+            unbounded |= np.minimum(centres, values) > amount.high
             inside[unbounded] = values[unbounded]
         return Drawn(inside, unbounded)
 
@@ -142,6 +145,5 @@ def _with_context(predictors: Terms, context: Terms, *, is_fact: bool) -> Terms:
     if is_fact:
         return context
     leading = predictors.take(slice(N_LEADING_FEATURES))
-    return leading.followed_by(context).followed_by(
-        predictors.take(slice(N_LEADING_FEATURES, None))
-    )
+    others = predictors.take(slice(N_LEADING_FEATURES, None))
+    return leading.followed_by(context).followed_by(others)
