@@ -13,7 +13,7 @@ MAX_FEATURES = 300
 MAX_LEVELS = 30  # that get an indicator
 MAX_ROUNDS = 500
 SETTLED = 1e-9  # a change in the standardised means and covariances
-MIN_VARIANCE = 1e-10
+MIN_VARIANCE = 1e-6  # for a column that follows from others, as a state does from its city
 
 
 @one_blas_thread

@@ -29,6 +29,7 @@ class PanelOptions:
     order: Any = False
     limit: int | pd.Timedelta | None = None
     past_only: bool = False
+    only_steady: bool = False  # whether a number must step as a clock does, to be found as an order
 
     @classmethod
     def of(cls, imputer: Any, *, may_search: bool) -> Self:
@@ -36,7 +37,7 @@ class PanelOptions:
         given = {
             name: getattr(imputer, name) for name in PANEL_PARAMETERS if hasattr(imputer, name)
         }
-        return cls.checked(**given, may_search=may_search)
+        return replace(cls.checked(**given, may_search=may_search), only_steady=imputer.draws)
 
     @classmethod
     def checked(

@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterator, Sequence, Set
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import betaln
 
 from ..arrays import Array, scattered, sort_by_group
 from .column import EncodedColumn
@@ -15,6 +16,9 @@ MIN_ROWS = 20
 MAX_OBSERVED_SHARE = 0.01
 MAX_CHANCE = 1e-6  # that so many rows lack the column, at the highest rate seen outside them
 MAX_CHANCE_OF_LEVEL = 0.01  # the same for one level, for it to join a region
+# The brink is the rows just before a bound: a part of as many as lie beyond it.
+MIN_BRINK_ROWS, BRINK_PARTS = 12, 4
+MAX_CHANCE_AT_BRINK = 1e-5
 
 # A few rows of each possible region rule most out, before any column is read in full.
 PROBE_ROWS = 16
@@ -154,4 +158,16 @@ def _size_beyond(cells: Array, missing: Array, bound: float) -> int:
         return 0
     edge = np.sort(cells[inside])[-size:][0]
     band = inside & (cells >= edge)
-    return size if _is_cliff(size, missing[band].mean(), missing) else 0
+    if not _is_cliff(size, missing[band].mean(), missing):
+        return 0
+    edge = np.sort(cells[band])[-max(MIN_BRINK_ROWS, size // BRINK_PARTS) :][0]
+    return size if _chance_after(missing[band & (cells >= edge)], size) < MAX_CHANCE_AT_BRINK else 0
+
+
+def _chance_after(brink: Array, size: int) -> float:
+    """That so many more rows are all missing, at a rate that only the `brink` has shown.
+
+    Gaps that grow steadily likelier also end in a run, but they are already thick just before it.
+    """
+    n_gaps, n_seen = 1 + np.count_nonzero(brink), 1 + np.count_nonzero(~brink)
+    return float(np.exp(betaln(n_gaps + size, n_seen) - betaln(n_gaps, n_seen)))

@@ -132,7 +132,11 @@ class Draws(Model):
         return self.by_mode[mode].predict(rows)
 
     def report(self, labels: Sequence[Hashable], mode: Mode) -> Report:
-        steps = self.by_mode[mode].plan.steps if mode in self.by_mode else []
+        if mode not in self.by_mode:
+            return Report()
+        plan = self.by_mode[mode].plan
+        keys = plan.table.places.key_columns if plan.table.places else ()
+        steps = [step for step in plan.steps if step.column not in keys]
         curves = dict.fromkeys(labels[step.column] for step in steps if step.response)
         facts = dict.fromkeys(labels[step.column] for step in steps if step.key is not None)
         details = {

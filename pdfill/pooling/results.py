@@ -73,14 +73,20 @@ def _read(result: Any) -> Result:
     if hasattr(result, "cov_params"):
         return _of_statsmodels(result)
     if hasattr(result, "variance_matrix_"):
-        n_events = float(np.sum(getattr(result, "event_observed", np.inf)))
-        return _of_arrays(
-            result.params_, result.variance_matrix_, max(1, n_events - len(result.params_))
-        )
+        return _of_lifelines(result)
     if isinstance(result, tuple | list) and len(result) in (2, 3):
         return _of_arrays(*result)
     hint = " Call its fit() first." if hasattr(result, "fit") and hasattr(result, "exog") else ""
     raise FillError(f"An analysis must give {ACCEPTED}, but gave a {type(result).__name__}.{hint}")
+
+
+def _of_lifelines(model: Any) -> Result:
+    """Its matrix ignores `robust` and clusters, so it serves only if it agrees with the errors."""
+    variances, covariance = model.standard_errors_**2, model.variance_matrix_
+    agree = np.allclose(np.diag(covariance), variances, rtol=1e-6, atol=0)
+    n_events = float(np.sum(getattr(model, "event_observed", np.inf)))
+    df = max(1, n_events - len(variances))
+    return _of_arrays(model.params_, covariance if agree else variances, df)
 
 
 def _of_statsmodels(result: Any) -> Result:
@@ -90,10 +96,12 @@ def _of_statsmodels(result: Any) -> Result:
     if names is None or len(names) != len(estimates):
         names = range(len(estimates))
     # A mixed model's other parameters are variances, on a scale that changes with the frame.
-    size = len(getattr(result, "fe_params", estimates))
+    size = len(getattr(result, "fe_params", getattr(result, "fe_mean", estimates)))
     df = getattr(result, "df_resid_inference", getattr(result, "df_resid", np.inf))
     return _of_arrays(
-        pd.Series(estimates, names).iloc[:size], np.asarray(covariance)[:size, :size], df
+        pd.Series(estimates, names).iloc[:size],
+        np.asarray(covariance)[(slice(size),) * covariance.ndim],
+        df,
     )
 
 

@@ -22,7 +22,8 @@ def wald_test(results: Iterable[Any], terms: Labels) -> pd.Series:
     if found.covariances is None and k > 1:
         raise FillError(
             "A test of several terms needs their covariance, and the analysis gave only "
-            "variances. Return (estimates, covariance matrix)."
+            "variances, as lifelines does for robust errors. Return (estimates, covariance), "
+            "or test one term at a time."
         )
     matrices = found.covariances or [np.diag(variances) for variances in found.variances]
     within = np.mean([matrix[np.ix_(places, places)] for matrix in matrices], axis=0)
@@ -62,7 +63,8 @@ def _places_of(wanted: Any, terms: list[Any]) -> list[int]:
 
 
 def _levels_of(name: Any, terms: list[Any]) -> list[int]:
-    factors = (re.sub(r"\[.*?\](?=:|$)", "", str(term)) for term in terms)
+    names = (term[-1] if isinstance(term, tuple) else term for term in terms)  # after an equation's
+    factors = (re.sub(r"\[.*?\](?=:|$)", "", str(own)) for own in names)
     return [place for place, factor in enumerate(factors) if factor in (name, f"C({name})")]
 
 

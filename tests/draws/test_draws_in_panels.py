@@ -22,9 +22,13 @@ def test_the_filter_agrees_with_the_whole_covariance_matrix(past_only):
     random = np.random.default_rng(0)
     groups, times = random.integers(3, size=30), random.uniform(0, 9, 30)
     panel = Neighbours(Places(groups, times, has_groups=True, past_only=past_only), 30)
-    drift = Drift(np.log([1.5, 4.0, 2.0]), np.ones(3))
+    drift = Drift(
+        np.append(np.log([1.5, 0.6, 4.0, 2.0]), np.arctanh(0.3)), np.ones(3), 1.0, (4.0, 3.0)
+    )
+    lever = (times - 4) / 3
+    lines = 1.5 + 0.6 * lever * lever[:, None] + 0.3 * 0.9**0.5 * (lever + lever[:, None])
     memory = np.exp(-np.abs(times - times[:, None]) / 2)
-    covariance = (groups == groups[:, None]) * (1.5 + 4 * memory) + np.eye(30)
+    covariance = (groups == groups[:, None]) * (lines + 4 * memory) + np.eye(30)
     residuals = np.where(random.random(30) < 0.3, np.nan, random.normal(size=30))
     found = drift.expect(panel, residuals[panel.line.rows], np.arange(30))
     for row in range(30):

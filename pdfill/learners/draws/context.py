@@ -25,6 +25,7 @@ class Context:
 
     column: int
     averaged: Terms  # the features whose mean in the group counts
+    prior_rows: Array  # for each, how many rows the table's mean counts for beside the group's
     lagged: Terms  # those whose values just before and after count
     times: tuple[float, float] | None = None  # their mean and deviation, if no column holds them
     clock: Clock | None = None
@@ -49,7 +50,7 @@ class Context:
             features.append(trend.clip(-MAX_TREND, MAX_TREND))
         if self.clock and places.times is not None:
             features += self.clock.waves(places.times)
-        features += map(neighbours.means, self.averaged.block(cells, rows)[1:-1])
+        features += map(neighbours.means, self.averaged.block(cells, rows)[1:-1], self.prior_rows)
         for values in self.lagged.block(cells, rows)[1:-1]:
             features.append(values[neighbours.before])
             if not places.past_only:

@@ -30,6 +30,12 @@ class Line(NamedTuple):
         return np.asarray(by_row[self.rows])
 
 
+def likeness_in_groups(groups: Array, scores: Array) -> float:
+    """The correlation of two rows of one group, given standardised `scores`."""
+    sizes, sums = np.bincount(groups), np.bincount(groups, scores)
+    return float((sums @ sums - scores @ scores) / max(1, sizes @ (sizes - 1)))
+
+
 class Neighbours:
     """Only the first `n_context` rows inform the others."""
 
@@ -53,12 +59,31 @@ class Neighbours:
         self.before = np.where(is_timed & (spots.left > spots.first), ordered[spots.left - 1], own)
         self.after = np.where(is_timed & (spots.right < spots.last), ordered[spots.right], own)
 
-    def means(self, values: Array) -> Array:
-        """For each row, the mean of its own value and those that it may draw on."""
+    def time_scale(self) -> tuple[float, float]:
+        """The mean and the deviation of the known times."""
+        times = self.line.times[np.isfinite(self.line.times)]
+        return (float(times.mean()), float(times.std()) or 1.0) if len(times) else (0.0, 1.0)
+
+    def informing(self, rows: Array, values: Array | None) -> Array:
+        """Some rows' values along the line, with NaN for the rows that inform no other."""
+        if values is None:
+            return np.full(len(self.positions), np.nan)
+        return self.line.spread(rows, np.where(rows < self.n_context, values, np.nan))
+
+    def have_context(self, rows: Array, known: Array) -> Array:
+        """For each of some rows, whether it has a time, and a `known` row in its group."""
+        groups = self.line.groups[self.positions]
+        has_time = np.isfinite(self.line.times[self.positions[rows]])
+        return np.asarray(
+            has_time & (np.bincount(groups[known], minlength=groups.max() + 1) > 0)[groups[rows]]
+        )
+
+    def means(self, values: Array, prior_rows: float) -> Array:
+        """For each row, the mean of its value, those that it may draw on, and so many zeros."""
         sums, spots = Series.of(values[self.context_rows]).sums, self.spots
         others = sums[spots.left] - sums[spots.first] + sums[spots.last] - sums[spots.right]
         counts = 1 + spots.left - spots.first + spots.last - spots.right
-        return np.asarray((others / FIXED_POINT + values) / counts)
+        return np.asarray((others / FIXED_POINT + values) / (counts + prior_rows))
 
     def leaders(self, is_known: Array) -> Array:
         """For each row, the one that speaks for its group: the first that knows, else the first."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...arrays import Array
 from ...kernels.persistence import N_CLUES, clues_ahead, clues_in_turn
-from .neighbours import Neighbours
+from .neighbours import Neighbours, likeness_in_groups
 
 MIN_CORRELATION, MAX_CORRELATION = 0.01, 0.995
 
@@ -21,8 +21,7 @@ class Persistence(NamedTuple):
         line, share = panel.line.take(~np.isnan(along)), float(answers.mean())
         scores = (along[~np.isnan(along)] - share) / np.sqrt(share * (1 - share))
 
-        sizes, sums = np.bincount(line.groups), np.bincount(line.groups, scores)
-        in_group = (sums @ sums - scores @ scores) / max(1, sizes @ (sizes - 1))
+        in_group = likeness_in_groups(line.groups, scores)
         in_group = np.clip(in_group, MIN_CORRELATION, MAX_CORRELATION)
         prior_rows = 1 / in_group - 1 if panel.places.has_groups else np.inf
 
@@ -51,7 +50,6 @@ class Persistence(NamedTuple):
         arguments = line.groups, line.times, self.shape, answers
         if not panel.places.past_only:
             clues_ahead(*arguments, clues)
-        informing = np.nan if hurdles is None else np.where(rows < panel.n_context, hurdles, np.nan)
         weights = np.zeros(N_CLUES) if weights is None else weights
-        clues_in_turn(*arguments, weights, line.spread(rows, np.asarray(informing)), clues)
+        clues_in_turn(*arguments, weights, panel.informing(rows, hurdles), clues)
         return clues[:, panel.positions[rows]]

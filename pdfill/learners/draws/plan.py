@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...arrays import Array
+from ...arrays import Array, scattered
 from ...kernels.work import one_blas_thread
 from ...table import Table
 from .belonging import Belonging
@@ -40,7 +40,8 @@ class _Planner:
 
     def __init__(self, plan: Plan, seed: int) -> None:
         self.plan, self.table, self.seed = plan, plan.table, seed
-        self.sample = self.table if self.table.places else self.table.sample(PILOT_ROWS, seed)
+        has_keys = self.table.places or self.table.gap_facts.key_of
+        self.sample = self.table if has_keys else self.table.sample(PILOT_ROWS, seed)
         self.pilot = plan.scales.cells(self.sample.values)
         plan.start.complete(self.pilot, Dice.of(self.sample.n_rows, np.random.default_rng(seed)))
         self.belonging = Belonging(self.table, self.pilot, for_new_rows=plan.for_new_rows)
@@ -83,6 +84,7 @@ class _Planner:
         known = {}
         for column in np.flatnonzero(is_plain).tolist():
             rows = np.flatnonzero(~np.isnan(self.sample.values[column])).astype(np.int32)
+            rows = rows[scattered(len(rows), PILOT_ROWS)]
             if len(np.unique(self.pilot[column, rows])) > 2:
                 known[column] = rows
         predictors = {column: self._predictors(column, derived) for column in known}

@@ -6,6 +6,7 @@ import numpy as np
 
 from ...arrays import Array, scattered
 from ...table import Table
+from ..bridge.estimates import MIN_PILE, Range
 from .terms import Terms
 
 SAMPLE_ROWS = 4000
@@ -18,8 +19,8 @@ MAX_DISTINCT = 2000
 class Amount:
     """A quantity to draw."""
 
-    low: float
-    high: float
+    range: Range
+    zero: float  # as encoded, if the column is always above it; else -inf
     distinct: Array  # if its values repeat, a draw is one of them
     counts: Array
 
@@ -56,20 +57,19 @@ def parts_of(table: Table, column: int, pilot: Array, predictors: Terms) -> Part
         return _halved(distinct, counts, centres)
     is_spike = (distinct == 0) & table.has_spike[column]
     if is_spike.any() and len(distinct) > 1:
-        return Question(np.zeros(1), 0.0, _amount(distinct[~is_spike], counts[~is_spike]))
-    return _amount(distinct, counts)
+        return Question(np.zeros(1), 0.0, _amount(distinct[~is_spike], counts[~is_spike], 0.0))
+    return _amount(distinct, counts, table.zeros[column])
 
 
-def _amount(distinct: Array, counts: Array) -> Part:
+def _amount(distinct: Array, counts: Array, zero: float) -> Part:
     if len(distinct) == 1:
         return float(distinct[0])
     if len(distinct) == 2:
         return Question(distinct[1:], float(distinct[1]), float(distinct[0]))
     repeats = len(distinct) <= min(MAX_DISTINCT, MAX_DISTINCT_SHARE * counts.sum())
     listed = slice(None if repeats else 0)
-    return Amount(
-        float(distinct[0]), float(distinct[-1]), distinct[listed].copy(), 1.0 * counts[listed]
-    )
+    ends = Range(distinct[0], distinct[-1], counts[0] < MIN_PILE, counts[-1] < MIN_PILE)
+    return Amount(ends, zero, distinct[listed].copy(), 1.0 * counts[listed])
 
 
 def _centres(features: Array, levels: Array, n_levels: int) -> Array:

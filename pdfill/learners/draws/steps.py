@@ -108,20 +108,30 @@ class Redraw:
             centres = scaled = self._explaining(step.response, gaps, candidates, to_draw)
         else:
             centres, scaled = model.draw(cells, gaps, to_draw, self.panel, known)
-        return self._as_values(amount, centres, scaled, to_snap)
+        return self._as_values(amount, rows, gaps, centres, scaled, to_snap)
 
-    def _as_values(self, amount: Amount, centres: Array, scaled: Array, uniforms: Array) -> Drawn:
+    def _as_values(
+        self,
+        amount: Amount,
+        known: Array,
+        gaps: Array,
+        centres: Array,
+        scaled: Array,
+        uniforms: Array,
+    ) -> Drawn:
         """Draws that the column could hold. One leaves its range only if a series has left it."""
         scale = self.step.scale
         assert scale is not None
         values, unbounded = scale.back(scaled), np.zeros(len(scaled), bool)
-        inside = np.minimum(np.maximum(values, amount.low), amount.high)
+        inside = np.minimum(np.maximum(values, amount.range.low), amount.range.high)
         if len(amount.distinct):
             snap(amount.distinct, amount.counts, uniforms, inside)
         if self.panel and self.panel.places.times is not None:
-            centres = scale.back(centres)
-            unbounded = np.maximum(centres, values) < amount.low
-            unbounded |= np.minimum(centres, values) > amount.high
+            centres, allowed = scale.back(centres), amount.range
+            falls = (np.maximum(centres, values) < allowed.low) & (values > amount.zero)
+            rises = np.minimum(centres, values) > allowed.high
+            unbounded = (falls & allowed.is_open_below) | (rises & allowed.is_open_above)
+            unbounded &= self.panel.have_context(gaps, known)
             inside[unbounded] = values[unbounded]
         return Drawn(inside, unbounded)
 
@@ -142,7 +152,7 @@ class Redraw:
 
 def _with_context(predictors: Terms, context: Terms, *, is_fact: bool) -> Terms:
     """A fact goes by its key's means. The values of the row that speaks for it would add noise."""
-    if is_fact:
+    if is_fact and len(context.sources):
         return context
     leading = predictors.take(slice(N_LEADING_FEATURES))
     others = predictors.take(slice(N_LEADING_FEATURES, None))
