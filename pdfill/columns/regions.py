@@ -8,7 +8,8 @@ from scipy.special import betaln
 
 from ..arrays import Array, scattered, sort_by_group
 from .column import EncodedColumn
-from .names import indicator_label
+from .names import indicator_label, is_named_like_time
+from .reading import TIMES
 
 MAX_REGIONS = 3
 MAX_LEVELS = 30
@@ -19,6 +20,7 @@ MAX_CHANCE_OF_LEVEL = 0.01  # the same for one level, for it to join a region
 # The brink is the rows just before a bound: a part of as many as lie beyond it.
 MIN_BRINK_ROWS, BRINK_PARTS = 12, 4
 MAX_CHANCE_AT_BRINK = 1e-5
+MAX_BRINK_SHARE, MAX_BRINK_RISE = 0.6, 0.3  # of gaps; a brink with both is part of a slope
 
 # A few rows of each possible region rule most out, before any column is read in full.
 PROBE_ROWS = 16
@@ -113,9 +115,11 @@ class RegionFinder:
         if levels == [1]:
             yield size, Region(driver, (self.commonest[driver],))
         least, greatest = float(cells[~missing].min()), float(cells[~missing].max())
-        if size := _size_beyond(-cells, missing, -least):
+        column = self.columns[driver]
+        is_time = column.family in TIMES or is_named_like_time(column.label)
+        if size := _size_beyond(-cells, missing, -least, is_time):
             yield size, Region(driver, below=least)
-        if size := _size_beyond(cells, missing, greatest):
+        if size := _size_beyond(cells, missing, greatest, is_time):
             yield size, Region(driver, above=greatest)
 
 
@@ -150,7 +154,7 @@ def _empty_levels(codes: Array, missing: Array) -> tuple[int, list[int]]:
     return (size, np.flatnonzero(is_empty).tolist()) if _is_cliff(size, share, missing) else (0, [])
 
 
-def _size_beyond(cells: Array, missing: Array, bound: float) -> int:
+def _size_beyond(cells: Array, missing: Array, bound: float, is_time: bool) -> int:
     """The number of rows above `bound`, if the column stops there abruptly, and else 0."""
     inside = cells <= bound
     size = len(cells) - int(np.count_nonzero(inside))
@@ -160,14 +164,19 @@ def _size_beyond(cells: Array, missing: Array, bound: float) -> int:
     band = inside & (cells >= edge)
     if not _is_cliff(size, missing[band].mean(), missing):
         return 0
+    if is_time:  # records are often patchy where they begin
+        return size
     edge = np.sort(cells[band])[-max(MIN_BRINK_ROWS, size // BRINK_PARTS) :][0]
-    return size if _chance_after(missing[band & (cells >= edge)], size) < MAX_CHANCE_AT_BRINK else 0
+    brink = missing[band & (cells >= edge)]
+    return 0 if _is_slope(brink, missing[inside].mean(), size) else size
 
 
-def _chance_after(brink: Array, size: int) -> float:
-    """That so many more rows are all missing, at a rate that only the `brink` has shown.
-
-    Gaps that grow steadily likelier also end in a run, but they are already thick just before it.
-    """
+def _is_slope(brink: Array, share_inside: float, size: int) -> bool:
+    """Gaps that grow steadily likelier also end in a run, but are already thick just before it."""
+    if brink.mean() > max(MAX_BRINK_SHARE, share_inside + MAX_BRINK_RISE):
+        return True
+    # The chance that so many more rows are all missing, at a rate that only the brink has shown.
     n_gaps, n_seen = 1 + np.count_nonzero(brink), 1 + np.count_nonzero(~brink)
-    return float(np.exp(betaln(n_gaps + size, n_seen) - betaln(n_gaps, n_seen)))
+    return bool(
+        np.exp(betaln(n_gaps + size, n_seen) - betaln(n_gaps, n_seen)) > MAX_CHANCE_AT_BRINK
+    )

@@ -39,6 +39,11 @@ def test_it_sees_gaps_that_depend_on_a_level():
     assert frame.fill.profile(ignore="town").mcar["p_value"] > 0.01
 
 
+def test_a_column_that_is_nested_in_another():
+    frame = people().assign(county=lambda d: d["town"] > "b")
+    assert 0.05 < hide(frame, list(frame), 0.2).fill.profile().mcar["p_value"] <= 1
+
+
 def test_drivers_are_named_only_where_values_predict_the_gaps():
     frame = hide(people(), ["kg", "cm"], 0.3, together=True)
     is_shy = (frame["age"].abs() > 1.2) | (frame["town"] == "b")

@@ -175,3 +175,12 @@ def test_a_pipeline_gets_no_nan(survey, y):
     assert np.isfinite(pdfill.KNNImputer().fit_transform(numbers.to_numpy())).all()
     with pytest.warns(pdfill.FillWarning):
         assert pdfill.KNNImputer(leave=True).fit_transform(numbers, y)["pool"].hasnans
+
+
+def test_gaps_that_grow_steeply_likelier_are_no_region():
+    for seed in range(40):
+        random = np.random.default_rng(seed)
+        x, noise = random.normal(size=(2, 600))
+        is_lost = random.logistic(size=600) < 3 * (x + noise) - 2.5
+        frame = pd.DataFrame({"x": np.where(is_lost, np.nan, x), "y": x + noise})
+        assert frame.fill.simple().notna().all(axis=None)

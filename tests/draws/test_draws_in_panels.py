@@ -1,11 +1,15 @@
 """Draws keep the likeness of a group's rows, and of neighbours in time."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
 from contract import ignoring_drift
+from lawful import public_table
 from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
+from scipy.special import expit
 from series_data import outages, rmse, scattered, sensors, walks
 
 import pdfill
@@ -95,3 +99,44 @@ def test_unasked_a_new_row_gets_the_same_draw_in_any_batch_and_continues_its_gro
     for rows in (new.index[::-2], *new.index[new["sales"].isna()].to_numpy()[:5, None]):
         assert_frame_equal(imputer.transform(new.loc[rows]), whole.loc[rows], check_exact=True)
     assert rmse(truth["sales"][new.index], new["sales"], whole["sales"]) < 3
+
+
+def test_dropout_that_follows_the_last_visit_does_not_bias_the_final_mean():
+    random, visit = np.random.default_rng(0), np.arange(5)
+    level, slope = random.normal(size=(2, 1500, 1))
+    truth = 3 * level + slope * visit + random.normal(0, 1.5, (1500, 5))
+    leaves = random.random((1500, 4)) < expit(0.35 * truth[:, :-1] - 2.2)
+    seen = np.where(np.insert(leaves.cumsum(axis=1) > 0, 0, False, axis=1), np.nan, truth)
+    frame = (
+        pd.DataFrame(seen).stack(future_stack=True).rename_axis(["patient", "visit"]).to_frame("y")
+    )
+    with warnings.catch_warnings(action="ignore", category=pdfill.FillWarning):  # of slow mixing
+        long = frame.fill.multiple(5, by="patient", order="visit").long()
+    assert np.nanmean(seen[:, 4]) < truth[:, 4].mean() - 1
+    assert long["y"].xs(4, level="visit").mean() == pytest.approx(truth[:, 4].mean(), abs=0.2)
+
+
+@ignoring_drift
+@pytest.mark.parametrize("n_groups", [2, 10, 40])
+def test_a_row_of_no_known_group_is_drawn_as_in_a_plain_table(n_groups):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.normal(size=(1200, 6))).add_prefix("z")
+    is_lost, noise = random.random(1200) < 0.25, random.normal(size=1200)
+    frame = frame.assign(site=frame.index % n_groups, x=(frame["z0"] + noise).mask(is_lost))
+    unknown = frame.assign(site=frame["site"].mask(is_lost)).fill.draw(by="site", leave="site")
+    newcomers = frame.assign(site=frame["site"].mask(is_lost, 100 + frame.index.to_series()))
+    for drawn in (unknown, pdfill.DrawImputer(by="site").fit(frame).transform(newcomers)):
+        assert (drawn["x"] - frame["z0"])[is_lost].std() == pytest.approx(1, abs=0.2)
+
+
+def test_a_survival_time_is_not_taken_for_an_order():
+    frame = public_table("survival/pbc")
+    drawn = frame.fill.draw()
+    assert "ordered by" not in drawn.fill.audit().details
+    assert drawn["chol"].between(frame["chol"].min(), frame["chol"].max()).all()
+
+
+def test_a_positive_column_stays_positive_before_its_records_begin():
+    frame = public_table("dslabs/gapminder").query("continent == 'Europe' and year < 2012")
+    drawn = frame.fill.draw(by="country", order="year", leave=False)
+    assert drawn["gdp"].min() > 0 and (drawn["gdp"] == frame["gdp"].min()).sum() < 10

@@ -70,6 +70,15 @@ def test_cox_regression():
     assert_as_in_r(cox, COX, atol=1e-11)
 
 
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_the_robust_errors_of_a_cox_regression():
+    lifelines, frame = pytest.importorskip("lifelines"), fixed_frames()[0]
+    thrice = frame.loc[frame.index.repeat(3), ["days", "event", "x"]].reset_index(names="patient")
+    fit = lifelines.CoxPHFitter().fit(thrice, "days", "event", cluster_col="patient")
+    assert_allclose(pdfill.pool([fit, fit])["std_error"], fit.standard_errors_)
+    assert fit.standard_errors_["x"] > 1.3 * fit.variance_matrix_.loc["x", "x"] ** 0.5
+
+
 @pytest.mark.parametrize(
     ("terms", "has_df", "expected"),
     [  # from D1(), and without degrees of freedom from mitml's testModels()
@@ -114,6 +123,11 @@ def test_other_models_keep_their_own_errors_and_names(analysis):
     expected = by_hand(fits, lambda f: np.ravel(f.params, "F"), lambda f: np.ravel(f.bse, "F"))
     assert_allclose(pooled[["estimate", "std_error"]], expected)
     assert "x" in pooled.index.get_level_values(-1)
+
+
+def test_a_factor_is_tested_in_every_equation_of_a_multinomial_model():
+    fits = [smf.mnlogit("k ~ g", d.assign(k=d.index // 4 % 3)).fit(disp=0) for d in fixed_frames()]
+    assert wald_test(fits, "g")["df1"] == 4
 
 
 def test_a_mixed_model_gives_its_fixed_effects():
