@@ -28,7 +28,7 @@ N_MASKS = 3
 MAX_COMPARED_ROWS = 2000
 TIMED_TABLES = (
     "sampleSelection/RandHIE",
-    "stevedata/TV16",
+    "ggplot2movies/movies",
     "wooldridge/countymurders",
     "wooldridge/labsup",
 )
@@ -99,8 +99,8 @@ def growth() -> None:
         frame = generate(n_rows, n_columns, categorical=0.25).masked(0.1)
         warm_up = partial(frame.iloc[:500, :16].fill.multiple, m=2)
         found = measure(partial(frame.fill.multiple, m=M), warm_up, limit=900)
-        frames = found["MB"] / (frame.memory_usage().sum() / 1e6)
-        rows[f"{n_rows:,} x {n_columns}"] = {"seconds": found["seconds"], "peak, in frames": frames}
+        sizes = {"peak MB": found["MB"], "frame MB": frame.memory_usage().sum() / 1e6}
+        rows[f"{n_rows:,} x {n_columns}"] = {"seconds": found["seconds"]} | sizes
     print(markdown(pd.DataFrame(rows).T, ".1f"))
 
 

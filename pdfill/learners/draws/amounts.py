@@ -23,7 +23,9 @@ class Amounts:
     posterior: Posterior
     next_terms: Terms
     leaves: Leaves
-    donors: Donors
+    donors: (
+        Donors | None
+    )  # None once a chain has drawn by them, since they are as long as the table
     drift: Drift | None
 
     @classmethod
@@ -88,6 +90,7 @@ class Amounts:
     def _shocks(
         self, cells: Array, rows: Array, predictions: Array, uniforms: Array, width: int
     ) -> Array:
+        assert self.donors is not None
         leaves = self.leaves.find(cells, rows, predictions)
         return self.donors.pick(leaves, predictions, uniforms, width)
 

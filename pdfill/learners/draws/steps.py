@@ -1,6 +1,6 @@
 """One step of a chain: a column's models are fitted again, and some of its gaps are redrawn."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -108,6 +108,8 @@ class Redraw:
             centres = scaled = self._explaining(step.response, gaps, candidates, to_draw)
         else:
             centres, scaled = model.draw(cells, gaps, to_draw, self.panel, known)
+        if self.effort and not self.effort.for_new_rows:
+            self.models[amount] = replace(model, donors=None)
         return self._as_values(amount, rows, gaps, centres, scaled, to_snap)
 
     def _as_values(
