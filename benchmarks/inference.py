@@ -3,7 +3,7 @@
 python benchmarks/inference.py [--cache FOLDER] [--methods ...] [--samples 200] [--tuning]
 
 The peers need R with mice, as `Rscript`, and take about three hours of one core. `--cache` keeps
-their estimates for another run.
+their estimates for another run. The method "unasked" is `multiple` without a study's keys.
 """
 
 import argparse
@@ -23,7 +23,7 @@ from tuning_studies import TUNING
 import pdfill
 
 ALPHA = 0.05
-METHODS = ["complete data", "complete cases", "multiple", "multiple, no keys named", *PEERS]
+METHODS = ["complete data", "complete cases", "multiple", *PEERS]
 
 
 def intervals_of(estimates: pd.DataFrame) -> pd.DataFrame:
