@@ -21,6 +21,7 @@ MAX_CHANCE_OF_LEVEL = 0.01  # the same for one level, for it to join a region
 MIN_BRINK_ROWS, BRINK_PARTS = 12, 4
 MAX_CHANCE_AT_BRINK = 1e-5
 MAX_BRINK_SHARE, MAX_BRINK_RISE = 0.6, 0.3  # of gaps; a brink with both is part of a slope
+MIN_GROUP_ROWS, MIN_EMPTY_GROUPS = 5, 3
 
 # A few rows of each possible region rule most out, before any column is read in full.
 PROBE_ROWS = 16
@@ -166,9 +167,24 @@ def _size_beyond(cells: Array, missing: Array, bound: float, is_time: bool) -> i
         return 0
     if is_time:  # records are often patchy where they begin
         return size
+    if _is_run_of_groups(cells, missing, bound):
+        return 0
     edge = np.sort(cells[band])[-max(MIN_BRINK_ROWS, size // BRINK_PARTS) :][0]
     brink = missing[band & (cells >= edge)]
     return 0 if _is_slope(brink, missing[inside].mean(), size) else size
+
+
+def _is_run_of_groups(cells: Array, missing: Array, bound: float) -> bool:
+    """Whether values lack the column in all their rows so often that the last few may by chance.
+
+    Numbered sites do, if some never recorded it.
+    """
+    values, groups, sizes = np.unique(cells, return_inverse=True, return_counts=True)
+    is_judged = (values <= bound) & (sizes >= MIN_GROUP_ROWS)
+    is_empty = (np.bincount(groups, missing) == sizes)[is_judged]
+    if np.count_nonzero(is_empty) < MIN_EMPTY_GROUPS:
+        return False
+    return bool(is_empty.mean() ** np.count_nonzero(values > bound) > MAX_CHANCE)
 
 
 def _is_slope(brink: Array, share_inside: float, size: int) -> bool:

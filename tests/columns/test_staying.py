@@ -184,3 +184,13 @@ def test_gaps_that_grow_steeply_likelier_are_no_region():
         is_lost = random.logistic(size=600) < 3 * (x + noise) - 2.5
         frame = pd.DataFrame({"x": np.where(is_lost, np.nan, x), "y": x + noise})
         assert frame.fill.simple().notna().all(axis=None)
+
+
+def test_the_last_few_numbered_sites_are_no_region_if_others_lack_the_column_too():
+    site = np.arange(500) // 10
+    beds = np.random.default_rng(0).normal(200, 30, 50)[site]
+    is_lost = (site >= 47) | ((site < 42) & (site % 4 == 0))
+    frame = pd.DataFrame({"site": site, "beds": np.where(is_lost, np.nan, beds)})
+    assert frame.fill.simple().notna().all(axis=None)
+    with pytest.warns(pdfill.FillWarning, match="explained by 'site'"):
+        frame.assign(beds=np.where(site >= 47, np.nan, beds)).fill.simple()
