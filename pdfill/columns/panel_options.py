@@ -29,7 +29,7 @@ class PanelOptions:
     order: Any = False
     limit: int | pd.Timedelta | None = None
     past_only: bool = False
-    only_steady: bool = False  # whether a number must step as a clock does, to be found as an order
+    for_draws: bool = False  # which ask other things of the keys that are found
 
     @classmethod
     def of(cls, imputer: Any, *, may_search: bool) -> Self:
@@ -37,7 +37,7 @@ class PanelOptions:
         given = {
             name: getattr(imputer, name) for name in PANEL_PARAMETERS if hasattr(imputer, name)
         }
-        return replace(cls.checked(**given, may_search=may_search), only_steady=imputer.draws)
+        return replace(cls.checked(**given, may_search=may_search), for_draws=imputer.draws)
 
     @classmethod
     def checked(

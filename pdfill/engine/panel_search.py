@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Array
+from ..columns.codecs import MOMENT
 from ..columns.index_keys import IndexLevel
 from ..columns.reading import TIMES
 from ..places import Places
 from .likeness import likeness
-from .panel_candidates import Candidates, Grouping, Order
+from .panel_candidates import MIN_GROUPS, Candidates, Grouping, Order
 
 MIN_KNOWN_SHARE = 0.5  # of the rows, that have a place
 MIN_UNIQUE_SHARE = 0.9  # of the rows of a group, that have a time of their own
@@ -40,7 +41,7 @@ class Choices(Generic[Choice]):
 
 
 def best_pair(
-    candidates: Candidates, groupings: Choices[Grouping], orders: Choices[Order]
+    candidates: Candidates, groupings: Choices[Grouping], orders: Choices[Order], *, for_draws: bool
 ) -> tuple[Grouping | None, Order | None]:
     """The defaults, unless neighbours are clearly alike under some that were found."""
     best, best_score = (groupings.default, orders.default), -np.inf
@@ -57,8 +58,12 @@ def best_pair(
         new_order = None if order is orders.default else order
         if not _may_be_places(places, new_grouping, new_order):
             continue
+        if for_draws and new_order and _is_measurement(new_order, places):
+            continue
         found = likeness(_witnesses(candidates, keys), places)
-        if (new_order and not found.shows_order) or (new_grouping and not found.shows_likeness):
+        # Draws that overlook a panel bias an analysis, so for them its layout is evidence enough.
+        is_ordered = found.shows_order or (for_draws and _are_visits(order, places))
+        if (new_order and not is_ordered) or (new_grouping and not found.shows_likeness):
             continue
         score = found.overall + BONUS_OF_ORDER * bool(order) - COST_OF_GROUPS * bool(grouping)
         if score > best_score + MIN_LEAD:
@@ -99,8 +104,7 @@ def _may_be_groups(grouping: Grouping, places: Places) -> bool:
         return False
     # Any measurement with many values makes times unique, so a number must show more.
     lies_in_blocks = np.count_nonzero(np.diff(places.groups)) < 2 * n_groups
-    fills_grid = n_rows >= MIN_GRID_SHARE * n_groups * len(distinct)
-    is_plausible = grouping.is_sure or lies_in_blocks or fills_grid
+    is_plausible = grouping.is_sure or lies_in_blocks or _fills_grid(places, n_groups)
     return bool(is_plausible) and _unique_share(places) >= MIN_UNIQUE_SHARE
 
 
@@ -115,6 +119,31 @@ def _may_be_order(order: Order, places: Places) -> bool:
         return places.has_groups or is_even or is_sorted
     # A table that is merely sorted by a measurement has no order in time.
     return (is_even or not is_sorted) and _rises(order.times, places)
+
+
+def _fills_grid(places: Places, n_groups: int) -> bool:
+    assert places.times is not None
+    times = places.times[places.is_known]
+    return len(times) >= MIN_GRID_SHARE * n_groups * len(np.unique(times))
+
+
+def _are_visits(order: Order | None, places: Places) -> bool:
+    """Whether many groups are each seen at much the same times."""
+    n_groups = int(places.groups.max()) + 1
+    return bool(
+        order and order.is_sure and n_groups >= MIN_GROUPS and _fills_grid(places, n_groups)
+    )
+
+
+def _is_measurement(order: Order, places: Places) -> bool:
+    """Whether an order is rather a number that was measured in each row, as a survival time is.
+
+    A best guess gains from such neighbours too, but draws would treat the rows as one series.
+    """
+    is_time = order.key.codec.measures == MOMENT or isinstance(order.key.label, IndexLevel)
+    if is_time or places.groups.max() + 1 >= MIN_GROUPS:
+        return False
+    return not _is_even(np.unique(order.times[places.is_known]))
 
 
 def _unique_share(places: Places) -> float:

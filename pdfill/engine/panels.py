@@ -16,13 +16,10 @@ from ..columns.panel_keys import GroupKeys, PanelKeys, TimeKey
 from ..columns.panel_options import PanelOptions
 from ..errors import FillError, listing
 from ..places import Places
-from ..timeline import STEP_TOLERANCE, Timeline
-from .panel_candidates import Candidates, Grouping, Order
+from ..timeline import Timeline
+from .panel_candidates import Candidates, Order
 from .panel_search import Choices, best_pair
 from .runs import long_runs
-
-MIN_GROUPS_OF_VISITS = 8
-MIN_STEADY_SHARE = 0.5  # of the steps from row to row
 
 
 class Panel(NamedTuple):
@@ -74,15 +71,7 @@ def find_panel(options: PanelOptions, frame: pd.DataFrame, candidates: Candidate
         candidates.grouping(by) if by else None,
         candidates.groupings(order, has_order=has_order) if options.by is None else [],
     )
-    grouping, chosen = best_pair(candidates, groupings, orders)
-    if (
-        options.only_steady
-        and chosen
-        and not order
-        and _is_measurement(chosen, grouping)
-        and not options.needs_order
-    ):
-        return find_panel(replace(options, order=False), frame, candidates)
+    grouping, chosen = best_pair(candidates, groupings, orders, for_draws=options.for_draws)
     if grouping is None and chosen is None:
         return None
 
@@ -99,24 +88,6 @@ def find_panel(options: PanelOptions, frame: pd.DataFrame, candidates: Candidate
     if not np.any(panel.places.is_known):
         raise FillError(f"No row has all of {listing(panel.keys.labels)}. Choose other keys.")
     return panel
-
-
-def _is_measurement(order: Order, grouping: Grouping | None) -> bool:
-    """Whether an order is rather a number that was measured in each row, as a survival time is.
-
-    A best guess gains from such neighbours too, but draws would treat the rows as one series.
-    """
-    if order.key.codec.measures == MOMENT or isinstance(order.key.label, IndexLevel):
-        return False
-    groups = grouping.groups if grouping else np.zeros(len(order.times), np.int32)
-    if groups.max() >= MIN_GROUPS_OF_VISITS:
-        return False
-    timeline = Timeline(Places(groups, order.times, has_groups=True))
-    steps, usual = (
-        np.diff(timeline.times)[np.diff(timeline.places.groups) == 0],
-        timeline.usual_step(),
-    )
-    return bool(np.mean(np.abs(steps - usual) <= STEP_TOLERANCE * usual) < MIN_STEADY_SHARE)
 
 
 def make_panel(

@@ -140,3 +140,12 @@ def test_a_positive_column_stays_positive_before_its_records_begin():
     frame = public_table("dslabs/gapminder").query("continent == 'Europe' and year < 2012")
     drawn = frame.fill.draw(by="country", order="year", leave=False)
     assert drawn["gdp"].min() > 0 and (drawn["gdp"] == frame["gdp"].min()).sum() < 10
+
+
+def test_visits_are_found_by_their_layout_though_neighbours_are_no_more_alike():
+    random, (unit, time) = np.random.default_rng(0), np.divmod(np.arange(500), 5)
+    y = random.normal(size=100)[unit] + random.normal(size=500)
+    frame = scattered(pd.DataFrame({"unit": unit, "time": time, "y": y}), ["y"])
+    assert frame.fill.draw().fill.audit().details["found unasked"] == ["unit", "time"]
+    unrelated = frame.assign(y=random.permutation(frame["y"]))
+    assert "found unasked" not in unrelated.fill.draw().fill.audit().details
