@@ -162,8 +162,8 @@ def test_levels_match_by_label_in_new_rows(method):
     result = transform(train, pd.DataFrame({"x": [9.5, 5.5, 1.5, nan], "pet": pet}), method)
     assert result["pet"].tolist() == ["dog", "emu", "cat", "dog"]
     assert result["pet"].cat.categories.tolist() == ["emu", "dog", "cat"]
-    as_text = pd.DataFrame({"x": [nan], "pet": ["dog"]})
-    assert result["x"][3] == transform(train, as_text, method)["x"][0]
+    as_text = pd.DataFrame({"x": [nan], "pet": ["dog"]}, index=[3])
+    assert result["x"][3] == transform(train, as_text, method)["x"][3]
 
 
 def test_kinds_come_from_the_fit(method):
