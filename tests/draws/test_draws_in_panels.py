@@ -149,3 +149,9 @@ def test_visits_are_found_by_their_layout_though_neighbours_are_no_more_alike():
     assert frame.fill.draw().fill.audit().details["found unasked"] == ["unit", "time"]
     unrelated = frame.assign(y=random.permutation(frame["y"]))
     assert "found unasked" not in unrelated.fill.draw().fill.audit().details
+
+
+def test_a_trend_leads_to_no_level_that_was_never_seen():
+    stages = pd.Categorical([0] * 3 + [1] * 3 + [2] * 3 + [3] + [None] * 8, range(6), ordered=True)
+    for seed in range(10):
+        assert pd.Series(stages).fill.draw(order="index", random_state=seed).isin(range(4)).all()

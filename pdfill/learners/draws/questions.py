@@ -55,20 +55,24 @@ def parts_of(table: Table, column: int, pilot: Array, predictors: Terms) -> Part
         levels = distinct[:-1].searchsorted(pilot[column, rows])
         centres = _centres(features, levels, len(distinct))
         return _halved(distinct, counts, centres)
+    are_levels = bool(table.n_levels[column])
     is_spike = (distinct == 0) & table.has_spike[column]
     if is_spike.any() and len(distinct) > 1:
-        return Question(np.zeros(1), 0.0, _amount(distinct[~is_spike], counts[~is_spike], 0.0))
-    return _amount(distinct, counts, table.zeros[column])
+        return Question(
+            np.zeros(1), 0.0, _amount(distinct[~is_spike], counts[~is_spike], 0.0, are_levels)
+        )
+    return _amount(distinct, counts, table.zeros[column], are_levels)
 
 
-def _amount(distinct: Array, counts: Array, zero: float) -> Part:
+def _amount(distinct: Array, counts: Array, zero: float, are_levels: bool) -> Part:
     if len(distinct) == 1:
         return float(distinct[0])
     if len(distinct) == 2:
         return Question(distinct[1:], float(distinct[1]), float(distinct[0]))
     repeats = len(distinct) <= min(MAX_DISTINCT, MAX_DISTINCT_SHARE * counts.sum())
     listed = slice(None if repeats else 0)
-    ends = Range(distinct[0], distinct[-1], counts[0] < MIN_PILE, counts[-1] < MIN_PILE)
+    is_open = (counts[[0, -1]] < MIN_PILE) & (not are_levels)  # no trend leads to a new level
+    ends = Range(distinct[0], distinct[-1], *is_open)
     return Amount(ends, zero, distinct[listed].copy(), 1.0 * counts[listed])
 
 
