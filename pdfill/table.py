@@ -62,7 +62,7 @@ class Rows:
         )
 
     def seeded_as(self, other: "Rows") -> Self:
-        """These rows, with all that decides the draws of another form of them."""
+        """These rows, with the imputation number and the label hashes of `other`."""
         return replace(self, imputation=other.imputation, label_hashes=other.label_hashes)
 
     def at(self, places: Places | None, batch: NewBatch | None = None) -> Self:

@@ -38,7 +38,7 @@ class Traces:
 
 
 def _both_ways(trace: Array) -> tuple[Array, Array]:
-    """The later rounds by chain, to see chains apart, and by round, to see all of them drift."""
+    """The later rounds grouped by chain, which shows stuck chains, and by round, for a drift."""
     later = trace[:, max(1, trace.shape[1] // 4) :]
     return later, later.T
 

@@ -175,9 +175,9 @@ def _size_beyond(cells: Array, missing: Array, bound: float, is_time: bool) -> i
 
 
 def _is_run_of_groups(cells: Array, missing: Array, bound: float) -> bool:
-    """Whether values lack the column in all their rows so often that the last few may by chance.
+    """Whether the empty values beyond `bound` could be chance, as so many others are empty too.
 
-    Numbered sites do, if some never recorded it.
+    That happens with numbered sites, some of which never recorded the column.
     """
     values, groups, sizes = np.unique(cells, return_inverse=True, return_counts=True)
     is_judged = (values <= bound) & (sizes >= MIN_GROUP_ROWS)

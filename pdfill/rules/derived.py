@@ -1,6 +1,6 @@
 """Columns that follow from others. Their draws are computed, so that a repair moves no input."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
@@ -25,18 +25,18 @@ def inputs_of(book: Rulebook, n_features: int) -> dict[int, tuple[int, ...]]:
             subject, others = rule.value, [rule.key]
         else:
             continue
-        if subject not in inputs and not _leads_to(inputs, subject, others):
+        if subject not in inputs and subject not in reachable(inputs, others):
             inputs[subject] = tuple(others)
     return inputs
 
 
-def _leads_to(inputs: Mapping[int, tuple[int, ...]], source: int, columns: list[int]) -> bool:
-    """Whether any of `columns` already follows from `source`."""
-    seen, waiting = set[int](), set(columns)
+def reachable(links: Mapping[int, Iterable[int]], starts: Iterable[int]) -> set[int]:
+    """The `starts`, and every column that a chain of `links` leads to from them."""
+    seen, waiting = set[int](), set(starts)
     while waiting := waiting - seen:
         seen |= waiting
-        waiting = {other for column in waiting for other in inputs.get(column, ())}
-    return source in seen
+        waiting = {other for column in waiting for other in links.get(column, ())}
+    return seen
 
 
 def recompute(

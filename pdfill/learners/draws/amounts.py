@@ -23,9 +23,7 @@ class Amounts:
     posterior: Posterior
     next_terms: Terms
     leaves: Leaves
-    donors: (
-        Donors | None
-    )  # None once a chain has drawn by them, since they are as long as the table
+    donors: Donors | None  # a chain drops them after its draw, to save memory
     drift: Drift | None
 
     @classmethod

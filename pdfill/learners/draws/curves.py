@@ -25,9 +25,10 @@ MAX_HELD_OUT = 500
 def find_responses(
     cells: Array, known: dict[int, Array], predictors: dict[int, Terms], wanted: set[int], seed: int
 ) -> dict[int, Response]:
-    """For each `wanted` quantity, any other whose regression it bends, if that helps its draws.
+    """Choose a response, a column that follows it along a curve, for each `wanted` quantity.
 
-    `known` are the rows that observe each quantity.
+    A quantity gets none if that would not help its draws. `known` are the rows
+    that observe each quantity.
     """
     random = np.random.default_rng(seed)
     fits = {c: _with_pairs(Response(c, predictors[c]), cells, known[c], random) for c in known}
@@ -96,7 +97,7 @@ def _draws_better(
 
 
 def _density(draws: Array, values: Array) -> Array:
-    """That of each row's `draws[turn, row]` at its value, by a Gaussian kernel."""
+    """For each row, a kernel estimate of the density of its `draws[turn, row]` at its value."""
     width = BANDWIDTH * draws.std(axis=0) + 1e-6
     kernels = np.exp(-(((draws - values) / width) ** 2) / 2)
     return np.asarray(kernels.mean(axis=0) / (width * np.sqrt(2 * np.pi)))

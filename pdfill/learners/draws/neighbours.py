@@ -37,7 +37,7 @@ def likeness_in_groups(groups: Array, scores: Array) -> float:
 
 
 class Neighbours:
-    """Only the first `n_context` rows inform the others."""
+    """Each row's group and its neighbours in time. Only the first `n_context` rows inform."""
 
     def __init__(self, places: Places, n_context: int) -> None:
         self.places, self.n_context = places, n_context
@@ -79,14 +79,14 @@ class Neighbours:
         )
 
     def means(self, values: Array, prior_rows: float) -> Array:
-        """For each row, the mean of its value, those that it may draw on, and so many zeros."""
+        """Each row's group mean, shrunk as if the group had `prior_rows` more rows of 0."""
         sums, spots = Series.of(values[self.context_rows]).sums, self.spots
         others = sums[spots.left] - sums[spots.first] + sums[spots.last] - sums[spots.right]
         counts = 1 + spots.left - spots.first + spots.last - spots.right
         return np.asarray((others / FIXED_POINT + values) / (counts + prior_rows))
 
     def leaders(self, is_known: Array) -> Array:
-        """For each row, the one that speaks for its group: the first that knows, else the first."""
+        """For each row, the row of its group to copy: the first observed one, else the first."""
         line = self.line.take(self.line.rows < self.n_context)
         if not self.places.past_only:
             line = line.take(np.argsort(~is_known[line.rows], kind="stable"))

@@ -12,6 +12,7 @@ import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
 from ...arrays import Array, scattered
+from ...rules.derived import reachable
 from ...table import Table
 
 SAMPLE_ROWS = 4000
@@ -28,9 +29,10 @@ class Turn(NamedTuple):
 
 
 def turns_of(table: Table, ties: Array, with_response: Collection[int]) -> list[Turn]:
-    """`ties[column, column]` is how much of what the others leave of one, the other explains.
+    """Put the columns in the order of their redraws, each with the columns that it must not see.
 
-    A column `with_response` sees its companions, since that regression needs them.
+    `ties` holds the squared partial correlation of each pair of columns. A column `with_response`
+    sees those that go missing with it, since its response's regression needs them.
     """
     missing = np.isnan(table.values[:, scattered(table.n_rows, SAMPLE_ROWS)]).astype(np.float32)
     n_missing, together = missing.sum(axis=1), missing @ missing.T
@@ -67,7 +69,7 @@ def turns_of(table: Table, ties: Array, with_response: Collection[int]) -> list[
 
 def _derived_from(table: Table) -> list[set[int]]:
     """For each column, those that follow from it, directly or through others."""
-    direct = [set[int]() for _ in range(table.n_columns)]
+    direct = {column: set[int]() for column in range(table.n_columns)}
     for column, inputs in table.gap_facts.inputs.items():
         for source in inputs:
             direct[source].add(column)
@@ -75,11 +77,4 @@ def _derived_from(table: Table) -> list[set[int]]:
     for column in np.flatnonzero(table.origins != np.arange(table.n_columns)).tolist():
         for source in np.flatnonzero(table.origins[:column] == table.origins[column]).tolist():
             direct[source].add(column)
-    derived = []
-    for column, waiting in enumerate(direct):
-        found = set[int]()
-        while waiting := waiting - found:
-            found |= waiting
-            waiting = set().union(*(direct[other] for other in waiting))
-        derived.append(found - {column})
-    return derived
+    return [reachable(direct, own) - {column} for column, own in direct.items()]

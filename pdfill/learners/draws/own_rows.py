@@ -13,7 +13,7 @@ from .tasks import tasks_of
 
 
 class OwnRowDraws:
-    """Its table has no blank rows, so that those inform nothing."""
+    """Draws the fitted table's gaps. It is given no blank rows, so those inform nothing."""
 
     def __init__(self, table: Table, n_rounds: int, seed: int) -> None:
         self.plan = Plan(table, seed, for_new_rows=False)

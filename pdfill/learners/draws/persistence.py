@@ -16,7 +16,7 @@ class Persistence(NamedTuple):
 
     @classmethod
     def of(cls, panel: Neighbours, rows: Array, answers: Array) -> Self:
-        """By the correlation of neighbouring answers, and that of any two in a group."""
+        """Measure how alike neighbouring answers are, and any two answers of one group."""
         along = panel.line.spread(rows, answers)
         line, share = panel.line.take(~np.isnan(along)), float(answers.mean())
         scores = (along[~np.isnan(along)] - share) / np.sqrt(share * (1 - share))

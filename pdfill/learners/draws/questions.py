@@ -41,8 +41,9 @@ Part = Question | Amount | float
 
 
 def parts_of(table: Table, column: int, pilot: Array, predictors: Terms) -> Part:
-    """A spike is one question. Levels are halved again and again, like ones staying together.
+    """Break a column into the questions of yes or no, and the quantity, by which it is drawn.
 
+    A spike is one question. Levels are halved again and again, like ones staying together.
     `pilot` has the cells of some rows, without gaps.
     """
     values = table.values[column]

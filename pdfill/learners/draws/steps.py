@@ -43,7 +43,7 @@ class Drawn(NamedTuple):
 
 
 class Redraw:
-    """Without an `effort`, the models are used as they are."""
+    """Draws one step's gaps. With an `effort`, it first fits the step's models again."""
 
     def __init__(
         self,
@@ -153,7 +153,7 @@ class Redraw:
 
 
 def _with_context(predictors: Terms, context: Terms, *, is_fact: bool) -> Terms:
-    """A fact goes by its key's means. The values of the row that speaks for it would add noise."""
+    """Add the context to the predictors. A column with one value a key takes the means alone."""
     if is_fact and len(context.sources):
         return context
     leading = predictors.take(slice(N_LEADING_FEATURES))
